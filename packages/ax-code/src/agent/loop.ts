@@ -3,16 +3,11 @@ import { newID } from '../base/ids.ts';
 import { tagged } from '../base/text.ts';
 import { type AssistantPart, NO_USAGE, note, textOf, type Usage, type UserPart } from '../protocol/messages.ts';
 import type { ModelReply, ModelRequest } from '../protocol/models.ts';
-import type { Resize } from './compaction.ts';
-import { COMPACT_AT } from './context-meter.ts';
 import { fixPrefix } from './prefix.ts';
 import { recommendSkills } from './skill-news.ts';
 import type { Turn } from './turn.ts';
+import { WindowFitter } from './window-fitter.ts';
 
-/** A compaction that would free less of the window than this is not worth a request. */
-const LEAST_GAIN = 0.1;
-/** The shares of its summary that are tried, in turn, when a compacted history still overflows. */
-const TIGHTER_SHARES = [0.9, 0.4, 0.1];
 const MOST_STOP_REFUSALS = 3;
 
 export function addUserMessage(turn: Turn, parts: UserPart[], id = newID('msg')): void {
@@ -55,37 +50,26 @@ async function requestReply(turn: Turn): Promise<ModelReply> {
   }
 }
 
-/** One reply, with compaction before the window fills or after the server says that it has. */
 async function step(turn: Turn): Promise<ModelReply> {
-  const { agent, conversation } = turn;
-  const tighter = [...TIGHTER_SHARES];
-  let resize: Resize | undefined;
-  for (let overflowed = false; ; ) {
-    const tokens = agent.meter.measure(conversation);
-    const window = turn.model.limit.context ?? Infinity;
-    const isFull = tokens > window * COMPACT_AT && tokens - agent.tokensAfterCompaction > window * LEAST_GAIN;
+  const fitter = new WindowFitter(turn);
+  for (;;) {
+    const tokens = turn.agent.meter.measure(turn.conversation);
     turn.options.beforeStep?.(turn.usage, tokens);
     try {
-      if ((isFull || overflowed) && turn.messages.length > 1) resize = await agent.compactIn(turn, 'auto');
+      await fitter.compactIfNeeded(tokens);
       return await requestReply(turn);
     } catch (error) {
       turn.signal.throwIfAborted();
-      if (hasCode(error, 'context-overflow')) {
-        agent.meter.overflowed(turn.model.limit.context);
-        const mayCompact = !overflowed && turn.messages.length > 1;
-        overflowed = true;
-        if (mayCompact) continue;
-        const share = resize && tighter.shift();
-        // If nothing fits, the next prompt gets the whole summary.
-        await resize?.(share ?? 1);
-        if (share) continue;
-        throw (await import('./compaction.ts')).doesNotFit(turn, error);
-      }
-      const other = await turn.options.fallback?.(error);
-      if (!other) throw error;
-      turn.switchModel(other);
+      if (hasCode(error, 'context-overflow')) await fitter.recover(error);
+      else await fallBack(turn, error);
     }
   }
+}
+
+async function fallBack(turn: Turn, failure: unknown): Promise<void> {
+  const other = await turn.options.fallback?.(failure);
+  if (!other) throw failure;
+  turn.switchModel(other);
 }
 
 async function reasonToGoOn(refusals: number, turn: Turn): Promise<string | undefined> {
