@@ -224,7 +224,8 @@ test('with no checks, nothing is verified', async () => {
   expect(await place.run(TASK)).toMatchObject({
     exit: 1,
     candidates: [{ verified: false }],
-    text: expect.stringMatching(/No checks were found/),
+    text: expect.not.stringMatching(/No checks were found/),
+    error: expect.stringMatching(/No checks were found/),
   });
 });
 

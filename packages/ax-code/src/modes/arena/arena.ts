@@ -120,7 +120,7 @@ async function contest(panel: Panel, store: ArenaStore, runID: string, folder: s
   });
   await store.save({ id: runID, created: Date.now(), task, base, candidates: stored });
   return {
-    text: arenaReport(ranked, absences, checks.lack),
+    text: arenaReport(ranked, absences),
     error: ranked.some(isVerified) ? undefined : (checks.lack ?? 'No patch passed the checks.'),
     candidates: stored.map(({ id, model, branch, verified }) => ({ id, model, branch, verified })),
   };

@@ -45,13 +45,13 @@ function describe(entry: Entry, index: number): string {
   return [heading, ...lines.flatMap((line) => (line ? `   ${line}` : []))].join('\n');
 }
 
-/** `ranked` is best first. `lack` says why no checks ran. */
-export function arenaReport(ranked: Entry[], absences: Absence[], lack?: string): string {
+/** `ranked` is best first. */
+export function arenaReport(ranked: Entry[], absences: Absence[]): string {
   const passing = ranked.filter(isVerified);
   const [winner] = passing;
   const best = ranked.find(({ changes }) => changes.length > 0);
-  // That no patch passed is the turn's error, which is shown right below the report.
-  let reason = lack && `Nothing is verified. ${lack}`;
+  // Why there is no winner is the turn's error, which is shown right below the report.
+  let reason: string | undefined;
   if (winner) {
     reason =
       passing.length === 1
