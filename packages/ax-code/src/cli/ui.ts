@@ -6,6 +6,7 @@ import { addSessionOptions } from './session-options.ts';
 
 /** What `ax-code` does without a command. */
 export function define(program: Command): void {
+  program.showHelpAfterError('A command comes before its options, as in `ax-code run --yes "your task"`. See --help.');
   addSessionOptions(program).action(async (options: RuntimeOptions) => {
     if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb')
       throw new AxError('usage', 'The UI needs a terminal. In a script or a pipe, use `ax-code run "your task"`.');

@@ -65,6 +65,7 @@ test.each([
   [['run', '--session', '../x', 'x'], 'no conversation'],
   [['run', '--file', 'missing', 'x'], 'Cannot attach missing'],
   [['doctr'], 'doctor'],
+  [['--model', 'a/b', 'run', 'x'], 'A command comes before its options'],
 ])('%j is bad usage', async (args, message) => {
   expect(await (await scripted([])).cli(args)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
 });
