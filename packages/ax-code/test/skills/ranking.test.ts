@@ -15,6 +15,7 @@ const TOPICS = {
   ...skill('otchet', 'Составить квартальный отчёт'),
   ...skill('continuous-help', 'Help with time and name lookups, continuously'),
 };
+const DETAIL = Array.from({ length: 25 }, (_, n) => `order${n}x`).join(' ');
 const CACHE = '~/.cache/ax-code/skills';
 const first = async (catalog, prompt, files = []) => (await catalog.rank(prompt, files))[0]?.name;
 
@@ -37,6 +38,7 @@ describe('suggestions', () => {
       '운영 환경에 배포해 주세요': 'baepo',
       'нужен квартальный отчёт': 'otchet',
       [`write a helm chart for this:\n${'2027-01-02 12:00:00 500\n'.repeat(50_000)}`]: 'helm-charts',
+      [`write a helm chart for these:\n${Array.from({ length: 900 }, (_, n) => `pod${n}x`).join('\n')}`]: 'helm-charts',
     };
     for (const [prompt, name] of Object.entries(expected))
       expect((await catalog.suggest(prompt, []))?.names[0], prompt.slice(0, 50)).toBe(name);
@@ -52,6 +54,30 @@ describe('suggestions', () => {
       'おはようございます',
     ];
     for (const prompt of idle) expect(await catalog.suggest(prompt, []), prompt).toBeUndefined();
+  });
+
+  test('need more than an everyday word, however rare it is among skills', async () => {
+    const { catalog } = await withSkills({
+      ...filler(120),
+      ...skill('phase-picker', 'Pick seismic phases in a waveform'),
+      ...skill('standup', 'Plan the day and the week'),
+      ...skill('tensors', 'Invert the moment tensor'),
+    });
+    for (const prompt of ['either is fine, you pick', "how's your day going?", 'stop for a moment', 'what a long week'])
+      expect(await catalog.suggest(prompt, []), prompt).toBeUndefined();
+    expect((await catalog.suggest('pick the seismic phases', [])).names).toEqual(['phase-picker']);
+    expect((await catalog.suggest('find the moment tensor', [])).names).toEqual(['tensors']);
+  });
+
+  test('on a first start, use the bodies of the best candidates for a long prompt', async () => {
+    const description = 'Find the orbit of a planet';
+    const { catalog } = await withSkills({
+      ...filler(120),
+      ...skill('alpha', description, '', 'Fit radial velocities.'),
+      ...skill('omega', description, '', 'Detrend flux, then fold on each period.'),
+    });
+    const prompt = `Find the orbit of this planet. Its period shows in the flux. ${DETAIL}`;
+    expect((await catalog.suggest(prompt, [])).names).toEqual(['omega', 'alpha']);
   });
 
   test('are at most five', async () => {
@@ -93,6 +119,27 @@ describe('the ranking', () => {
     const { catalog } = await withSkills({ ...TOPICS, ...skill('batches', 'Backfill old rows') });
     expect(await first(catalog, 'pgroll')).toBe('schema-migrations');
     expect((await catalog.rank('backfill', [])).map(({ name }) => name)).toEqual(['batches', 'schema-migrations']);
+  });
+
+  test.each([
+    ['optimise the colours', 'Optimization of color'],
+    ['analyze behavior', 'Analysing behaviour'],
+    ['holiday.mp4', 'Trim a video'],
+    ['q3.xlsx', 'Formulas in Excel'],
+    ['react', 'Upgrade to react19'],
+    ['a11y docs', 'Accessibility documentation'],
+  ])('takes %j to be about %j', async (prompt, description) => {
+    const { catalog } = await withSkills({ ...TOPICS, ...skill('wanted', description) });
+    for (const word of prompt.replace(' the', '').split(' ')) expect(await first(catalog, word), word).toBe('wanted');
+  });
+
+  test('counts the opening of a body for more than the rest', async () => {
+    const rest = 'Then go on with the next step. '.repeat(100);
+    const { catalog } = await withSkills({
+      ...skill('alpha', 'Guide', '', `${rest} Terraform.`),
+      ...skill('omega', 'Guide', '', `Terraform. ${rest}`),
+    });
+    expect(await first(catalog, 'terraform')).toBe('omega');
   });
 
   test('favours a skill whose paths match a file in play', async () => {
@@ -171,8 +218,7 @@ test('of two skills with the same words, a long prompt gets the one that has its
     ...skill('alpha', description, '', 'Window shop. Machine job. Downtime schedule.'),
     ...skill('omega', description, '', 'Job shop schedule. Machine downtime window.'),
   });
-  const detail = Array.from({ length: 25 }, (_, n) => `order${n}x`).join(' ');
   expect(
-    await first(catalog, `Repair the job shop schedule of our factory around a machine downtime window: ${detail}`),
+    await first(catalog, `Repair the job shop schedule of our factory around a machine downtime window: ${DETAIL}`),
   ).toBe('omega');
 });

@@ -8,11 +8,16 @@ import { type Entry, locationOf } from '../types.ts';
 import { FREQUENCY_BITS, FREQUENCY_MASK, FREQUENCY_UNIT, serialise, type TermIndex } from './term-index.ts';
 import { Vocabulary } from './terms.ts';
 
-/** BM25F: a field's weight, how much its length counts against it, and its typical length in terms. */
-const NAME = { weight: 2, lengthPenalty: 0, typicalLength: 1 };
-const DESCRIPTION = { weight: 1, lengthPenalty: 0.5, typicalLength: 28 };
-const BODY = { weight: 0.2, lengthPenalty: 0.9, typicalLength: 700 };
-type Field = typeof NAME;
+export const TYPICAL_BODY_TERMS = 700;
+/** BM25F: what one occurrence counts for, in a field of so many terms. */
+type Field = (length: number) => number;
+const NAME: Field = () => 2;
+const DESCRIPTION: Field = (length) => 1.3 / (0.5 + (0.5 * length) / 28);
+/** A body says what it is for in its opening, whose terms count here as well as with the rest. */
+const OPENING: Field = () => 0.2;
+/** Length counts against a body more than in proportion, or the longest would match every long prompt. */
+const BODY: Field = (length) => 0.17 * (TYPICAL_BODY_TERMS / Math.max(length, 180)) ** 1.2;
+const OPENING_TERMS = 80;
 
 const MAX_BODY_CHARACTERS = 65_536;
 /** As many bodies as can be read without a wait that anyone would notice. */
@@ -39,6 +44,10 @@ export function lacksBodies({ keys }: TermIndex): boolean {
   return keys.some((key) => key < 0);
 }
 
+export function holdsBody({ keys }: TermIndex, position: number): boolean {
+  return (keys[position] as number) >= 0;
+}
+
 export function mostlyLacksBodies({ keys }: TermIndex): boolean {
   return keys.filter((key) => key < 0).length > keys.length / 2;
 }
@@ -56,8 +65,7 @@ export function readBody(entry: Entry): { body: string; isCurrent: boolean } {
 
 /** A skill's fields must be added one after another. */
 function addField(lists: Map<number, number[]>, position: number, terms: number[], field: Field): void {
-  const norm = 1 - field.lengthPenalty + (field.lengthPenalty * terms.length) / field.typicalLength;
-  const frequency = Math.ceil((FREQUENCY_UNIT * field.weight) / norm);
+  const frequency = Math.ceil(FREQUENCY_UNIT * field(terms.length));
   const posting = (position << FREQUENCY_BITS) | frequency;
   for (const term of terms) {
     const list = lists.get(term);
@@ -101,7 +109,9 @@ export function buildIndex(
     addField(lists, position, vocabulary.termsOf(entry.description), DESCRIPTION);
     if (withBodies) {
       const { body, isCurrent } = readBody(entry);
-      addField(lists, position, vocabulary.termsOf(body), BODY);
+      const terms = vocabulary.termsOf(body);
+      addField(lists, position, terms.slice(0, OPENING_TERMS), OPENING);
+      addField(lists, position, terms, BODY);
       if (!isCurrent) keys[position] = UNSETTLED;
     } else keys[position] = -(keys[position] || NO_VERSION);
   }

@@ -1,7 +1,8 @@
 import { writeCache } from '../cache-file.ts';
 import type { Shelf } from '../shelf.ts';
 import { buildIndex, isIndexOf, lacksBodies, mostlyLacksBodies } from './build.ts';
-import { type IndexedShelf, type Ranked, type RankOptions, rankSkills } from './score.ts';
+import type { IndexedShelf } from './query.ts';
+import { type Ranked, type RankOptions, rankSkills } from './score.ts';
 import { DamagedIndex, TermIndex } from './term-index.ts';
 
 /** Long enough for the first request to be on its way. */

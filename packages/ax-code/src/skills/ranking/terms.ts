@@ -36,8 +36,31 @@ const SPELLINGS: ReadonlyMap<string, string> = new Map(
     postgresql: 'postgres',
     repo: 'repository',
     config: 'configuration',
+    doc: 'documentation',
+    docs: 'documentation',
+    deps: 'dependencies',
+    env: 'environment',
+    a11y: 'accessibility',
+    i18n: 'internationalization',
   }),
 );
+
+/** A prompt often names only a file, where a skill names the kind of thing that is in it. */
+const FILE_KINDS: ReadonlyMap<string, string> = new Map(
+  Object.entries({
+    image: 'jpg jpeg png gif webp tif tiff',
+    video: 'mp4 mov mkv avi webm',
+    audio: 'mp3 wav flac ogg m4a',
+    excel: 'xls xlsx xlsm',
+    powerpoint: 'ppt pptx',
+  }).flatMap(([kind, endings]) => endings.split(' ').map((ending) => [ending, kind])),
+);
+const VERSIONED_NAME = /^([a-z]{3,})\d+$/;
+
+/** It bends some American words too, such as "promise", but in prompts and skills alike. */
+function americanised(word: string): string {
+  return word.replace(/(?<=...[iy])s(?=e[drs]?$|ing$|ations?$)/, 'z').replace(/(?<=...o)u(?=r(?:s|ed|ing|al)?$)/, '');
+}
 
 export function splitWords(text: string): string[] {
   if (!NOT_ASCII.test(text)) return text.toLowerCase().match(ASCII_WORDS) ?? [];
@@ -60,7 +83,9 @@ function analyse(word: string): string[] {
   if (kindOf(word) !== 'spaced') return word.split(CHINESE_GRAMMAR).flatMap(pairsOf);
   if (STOP_WORDS.has(word) || /^\d+$/.test(word)) return [];
   const plain = word.normalize('NFD').replace(/[\u0300-\u036f+#]/g, '');
-  return [stem(SPELLINGS.get(word) ?? plain)];
+  const broader = FILE_KINDS.get(word) ?? VERSIONED_NAME.exec(word)?.[1];
+  const own = stem(SPELLINGS.get(word) ?? americanised(plain));
+  return broader ? [own, ...analyse(broader)] : [own];
 }
 
 /** Gives terms as hashes, and analyses each distinct word once. */
