@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { PACKAGE_DIR } from '../../src/base/workspace.ts';
 import { playground } from '../support/playground.ts';
 import { catalogOf, filler, SKILLS, settle, skill, skillText, withSkills } from './support.ts';
 
@@ -35,6 +36,8 @@ describe('suggestions', () => {
       'fais un resume de la reunion': 'resumes',
       请帮我核对这些发票: 'fapiao',
       このドキュメントを翻訳してください: 'honyaku',
+      帮我迁移数据库的表结构: 'schema-migrations',
+      ﾃﾞｰﾀﾍﾞｰｽのスキーマを移行したい: 'schema-migrations',
       '운영 환경에 배포해 주세요': 'baepo',
       'нужен квартальный отчёт': 'otchet',
       [`write a helm chart for this:\n${'2027-01-02 12:00:00 500\n'.repeat(50_000)}`]: 'helm-charts',
@@ -131,6 +134,23 @@ describe('the ranking', () => {
   ])('takes %j to be about %j', async (prompt, description) => {
     const { catalog } = await withSkills({ ...TOPICS, ...skill('wanted', description) });
     for (const word of prompt.replace(' the', '').split(' ')) expect(await first(catalog, word), word).toBe('wanted');
+  });
+
+  test("prefers a skill in the prompt's language to one that only the glossary finds", async () => {
+    const { catalog } = await withSkills({ ...TOPICS, ...skill('bills', 'Check an invoice') });
+    expect((await catalog.rank('核对发票', [])).map(({ name }) => name)).toEqual(['fapiao', 'bills']);
+  });
+
+  test('takes no subject from where an absolute path starts', async () => {
+    const { catalog } = await withSkills({ ...TOPICS, ...skill('home-automation', 'Run a smart home') });
+    expect((await catalog.rank('look at /home/charts', [])).map(({ name }) => name)).toEqual(['helm-charts']);
+  });
+
+  test("puts a team's own skill before a built-in one that fits as well", async () => {
+    const text = readFileSync(join(PACKAGE_DIR, 'skills/queue-worker/SKILL.md'), 'utf8');
+    const place = await settled({ [`${SKILLS}/worker-queue/SKILL.md`]: text.replace('queue-worker', 'worker-queue') });
+    const { stdout } = await place.cli(['skill', 'match', '--json', 'duplicate delivery, idempotent jobs']);
+    expect(JSON.parse(stdout).matches.slice(0, 2)).toMatchObject([{ name: 'worker-queue' }, { name: 'queue-worker' }]);
   });
 
   test('counts the opening of a body for more than the rest', async () => {

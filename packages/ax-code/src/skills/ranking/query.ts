@@ -1,6 +1,7 @@
 // One prompt, weighed against one state of the index.
 import type { Entry } from '../types.ts';
 import { specificity } from './everyday.ts';
+import { englishFor } from './glossary.ts';
 import { FREQUENCY_BITS, FREQUENCY_MASK, FREQUENCY_UNIT, type TermIndex } from './term-index.ts';
 import { kindOf, splitWords, Vocabulary, type WordKind } from './terms.ts';
 
@@ -8,9 +9,11 @@ import { kindOf, splitWords, Vocabulary, type WordKind } from './terms.ts';
 const SKILL_SATURATION = 1.4;
 const PROMPT_SATURATION = 2;
 const MAX_PROMPT_CHARACTERS = 16_000;
+/** Where an absolute path starts, such as `/home` or `/var`, says nothing of the task. */
+const TOP_FOLDER = /(?<![\w./:~-])\/\w+(?=\/)/g;
 const SYLLABLE_PAIR_WEIGHT = 0.5;
 /** A pair of characters that no skill holds mostly straddles two words, so it says little about the topic. */
-const UNKNOWN_PAIR_WEIGHT = 0.3;
+const UNKNOWN_PAIR_WEIGHT = 0.2;
 /** A word that this many skills all lack suggests another subject. With fewer skills, it says less. */
 const BROAD_CATALOG = 1000;
 /** A longer prompt has to share more with a skill, but far from in proportion: most of it is detail. */
@@ -73,7 +76,7 @@ export class Query {
     this.skillCount = shelves.reduce((count, { entries }) => count + entries.length, 0);
     let familiar = 0;
     let strange = 0;
-    for (const word of splitWords(bounded(prompt))) {
+    for (const word of this.wordsOf(prompt)) {
       for (const term of this.vocabulary.termsOfWord(word)) {
         this.sequence.push(term);
         const seen = this.terms.get(term);
@@ -115,6 +118,13 @@ export class Query {
       if (this.terms.has(term)) held += this.rarity(term);
     }
     return held && held / all;
+  }
+
+  private wordsOf(prompt: string): string[] {
+    const text = bounded(prompt).replace(TOP_FOLDER, '');
+    // English that no skill holds would only water down a match in the prompt's own language.
+    const isHeld = (word: string): boolean => this.vocabulary.termsOfWord(word).some((term) => this.holders(term) > 0);
+    return [...splitWords(text), ...splitWords(englishFor(text)).filter(isHeld)];
   }
 
   private discount(kind: WordKind, term: number): number {

@@ -11,6 +11,8 @@ const FINALISTS = 10;
 /** Summaries alone put the right skill further down. */
 const FINALISTS_WITHOUT_BODIES = 20;
 const SUMMARY_COVERAGE_BONUS = 1.4;
+/** The built-in skills are general, so they share words with most prompts. A team's own that fits as well goes first. */
+const BUILT_IN_FACTOR = 0.85;
 const PATH_MATCH_FACTOR = 1.5;
 const PATH_MATCH_BONUS = 0.2;
 
@@ -94,6 +96,7 @@ export function rankSkills(prompt: string, shelves: readonly IndexedShelf[], opt
   const bonuses = wordingBonuses(query, finalists);
   for (const [place, one] of finalists.entries()) one.score += bonuses[place] as number;
   const strong = new Set(strongOnes(query, finalists.sort(bestFirst)));
+  for (const one of found) if (one.entry.root.source === 'built-in') one.score *= BUILT_IN_FACTOR;
   return (options.exhaustive ? found : top)
     .sort(bestFirst)
     .map((one) => ({ name: one.entry.name, entry: one.entry, score: one.score, isStrong: strong.has(one) }));
