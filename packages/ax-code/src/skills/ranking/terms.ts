@@ -59,6 +59,7 @@ const VERSIONED_NAME = /^([a-z]{3,})\d+$/;
 
 /** It bends some American words too, such as "promise", but in prompts and skills alike. */
 function americanised(word: string): string {
+  if (!/[iy]s|our/.test(word)) return word;
   return word.replace(/(?<=...[iy])s(?=e[drs]?$|ing$|ations?$)/, 'z').replace(/(?<=...o)u(?=r(?:s|ed|ing|al)?$)/, '');
 }
 
@@ -82,7 +83,7 @@ function pairsOf(run: string): string[] {
 function analyse(word: string): string[] {
   if (kindOf(word) !== 'spaced') return word.split(CHINESE_GRAMMAR).flatMap(pairsOf);
   if (STOP_WORDS.has(word) || /^\d+$/.test(word)) return [];
-  const plain = word.normalize('NFD').replace(/[\u0300-\u036f+#]/g, '');
+  const plain = /^\w+$/.test(word) ? word : word.normalize('NFD').replace(/[\u0300-\u036f+#]/g, '');
   const broader = FILE_KINDS.get(word) ?? VERSIONED_NAME.exec(word)?.[1];
   const own = stem(SPELLINGS.get(word) ?? americanised(plain));
   return broader ? [own, ...analyse(broader)] : [own];
