@@ -16,6 +16,7 @@ const BUILT_IN_FACTOR = 0.85;
 const PATH_MATCH_FACTOR = 1.5;
 const PATH_MATCH_BONUS = 0.2;
 
+/** The fit that makes a prompt one for suggestions, and the lesser one that further suggestions need. */
 const CLEAR_FIT = 0.5;
 const FAIR_FIT = 0.28;
 /** Makes up for what a body usually adds. */
