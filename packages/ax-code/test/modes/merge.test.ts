@@ -47,6 +47,7 @@ test.each([
   ['Missing tests for the parser', 'Missing documentation for the parser'],
   ['parseConfig drops comments', 'parseConfig is slow'],
   ['The session cookie is too large', 'The session cookie ignores the domain setting'],
+  ['Upload preview rejects png files', 'Upload preview rejects mp4 files'],
   ['The timeout is too short', 'The timeout is too long'],
   ['Yes, the migration is safe', 'No, the migration is not safe'],
 ])('"%s" and "%s" stay apart', (a, b) => {

@@ -1,5 +1,5 @@
 // Whether two points say the same thing: the same kind of fault, in the same place, in related words.
-import { Vocabulary } from '../../skills/ranking/terms.ts';
+import { ownTerms, Vocabulary } from '../../skills/ranking/terms.ts';
 import { LOCATION, type Point } from './parse.ts';
 import { FAULT_KINDS, FILLER, SYNONYMS } from './vocabulary.ts';
 
@@ -50,7 +50,7 @@ function overlap(a: Terms, b: Terms): number {
 
 /** Reads points into traits. */
 export class Reader {
-  private readonly vocabulary = new Vocabulary();
+  private readonly vocabulary = new Vocabulary(ownTerms);
   private readonly filler = new Set(this.vocabulary.termsOf(FILLER));
   private readonly synonyms = new Map<number, number>(
     SYNONYMS.map((group) => this.vocabulary.termsOf(group)).flatMap((terms) =>

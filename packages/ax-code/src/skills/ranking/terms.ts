@@ -80,23 +80,33 @@ function pairsOf(run: string): string[] {
   return characters.slice(1).map((character, index) => characters[index] + character);
 }
 
-function analyse(word: string): string[] {
+/** The terms that stand for a word itself. */
+export function ownTerms(word: string): string[] {
   if (kindOf(word) !== 'spaced') return word.split(CHINESE_GRAMMAR).flatMap(pairsOf);
   if (STOP_WORDS.has(word) || /^\d+$/.test(word)) return [];
   const plain = /^\w+$/.test(word) ? word : word.normalize('NFD').replace(/[\u0300-\u036f+#]/g, '');
+  return [stem(SPELLINGS.get(word) ?? americanised(plain))];
+}
+
+/** With those of the broader thing that it is a kind of. They help to find a text, and blur what tells two apart. */
+function searchTerms(word: string): string[] {
   const broader = FILE_KINDS.get(word) ?? VERSIONED_NAME.exec(word)?.[1];
-  const own = stem(SPELLINGS.get(word) ?? americanised(plain));
-  return broader ? [own, ...analyse(broader)] : [own];
+  return broader ? [...ownTerms(word), ...searchTerms(broader)] : ownTerms(word);
 }
 
 /** Gives terms as hashes, and analyses each distinct word once. */
 export class Vocabulary {
   private readonly known = new Map<string, number[]>();
+  private readonly analyse: (word: string) => string[];
+
+  constructor(analyse: (word: string) => string[] = searchTerms) {
+    this.analyse = analyse;
+  }
 
   termsOfWord(word: string): readonly number[] {
     let terms = this.known.get(word);
     if (!terms) {
-      terms = analyse(word).map(hashText);
+      terms = this.analyse(word).map(hashText);
       this.known.set(word, terms);
     }
     return terms;
