@@ -36,8 +36,8 @@ const nameInFolder = new Map(skills.map(({ name, location }) => [basename(dirnam
 const results = [];
 for (const { id, prompt, skills: needed } of tasks) {
   const isNeeded = (name) => needed.some((label) => label === name || nameInFolder.get(label) === name);
-  const place = (await catalog.rank(prompt, [])).findIndex(({ name }) => isNeeded(name)) + 1;
-  const suggested = await catalog.strongMatches(prompt, []);
+  const { matches, suggested } = await catalog.assess(prompt, []);
+  const place = matches.findIndex(({ name }) => isNeeded(name)) + 1;
   const isRight = needed.length > 0 ? suggested.some(isNeeded) : suggested.length === 0;
   results.push({ needsSkill: needed.length > 0, place, isRight });
   if (values.misses && (!isRight || place > 1)) console.error(`${id}: rank ${place || 'none'}; suggested ${suggested}`);

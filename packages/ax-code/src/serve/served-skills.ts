@@ -33,9 +33,7 @@ export class ServedSkills {
     const { root, cwd } = this.workspace;
     const inPlay = files.map((file) => relative(root, resolve(cwd, file)));
     return this.answer(async ({ catalog }) => {
-      const names = await catalog.strongMatches(task, inPlay);
-      const inventory = catalog.inventory();
-      const skills = names.flatMap((name) => inventory.filter((skill) => skill.name === name));
+      const skills = await catalog.strongMatches(task, inPlay);
       const note = buildNote('suggested_skills', 'Best first. Load one with load_skill if it helps.', skills);
       return note?.text ?? 'No skill fits this task.';
     });

@@ -16,7 +16,16 @@ import { searchPage } from './search.ts';
 import { Shelf } from './shelf.ts';
 import { readSkillText } from './source-file.ts';
 import { isSameVersion } from './stamp.ts';
-import { type Entry, type Facts, locationOf, type Match, type Note, type Skill, type SkillRoot } from './types.ts';
+import {
+  type Entry,
+  type Facts,
+  locationOf,
+  type Match,
+  type Note,
+  type Skill,
+  type SkillRoot,
+  type Summary,
+} from './types.ts';
 
 export type Invoker = 'model' | 'user' | 'runtime';
 
@@ -38,8 +47,11 @@ export interface LoadedSkill {
 const MAX_RECOMMENDED = 10;
 const MAX_SUGGESTED = 5;
 
-function offered(ranked: Ranked[]): Ranked[] {
-  return ranked.filter(({ isStrong }) => isStrong).slice(0, MAX_SUGGESTED);
+function offered(ranked: Ranked[]): Entry[] {
+  return ranked
+    .filter(({ isStrong }) => isStrong)
+    .slice(0, MAX_SUGGESTED)
+    .map(({ entry }) => entry);
 }
 
 /** Every skill that a project can see, and the gates in front of each. Answers as of the last `refresh`. */
@@ -123,20 +135,28 @@ export class Catalog {
   /** A note on the skills that fit a prompt best. Nothing, if none fits or the listing shows them all in full. */
   async suggest(prompt: string, filesInPlay: string[]): Promise<Note | undefined> {
     if (this.listing(filesInPlay).complete) return undefined;
-    const skills = offered(await this.ranking(prompt, filesInPlay, false)).map(({ entry }) => entry);
+    const skills = offered(await this.ranking(prompt, filesInPlay, false));
     const introduction = 'These skills may fit this request, best first. Load one with the skill tool if it helps.';
     return buildNote('suggested_skills', introduction, skills);
   }
 
   /** Every eligible skill that has anything in common with the prompt, best first, from the full index. */
   async rank(prompt: string, filesInPlay: string[]): Promise<Match[]> {
-    const ranked = await this.ranking(prompt, filesInPlay, true);
-    return ranked.map(({ name, score }) => ({ name, score: Number(score.toPrecision(4)) }));
+    return (await this.assess(prompt, filesInPlay)).matches;
   }
 
-  /** The names that `suggest` gives once the index is full, however short the listing is. */
-  async strongMatches(prompt: string, filesInPlay: string[]): Promise<string[]> {
-    return offered(await this.ranking(prompt, filesInPlay, true)).map(({ name }) => name);
+  /** The skills that `suggest` gives once the index is full, however short the listing is. */
+  async strongMatches(prompt: string, filesInPlay: string[]): Promise<Summary[]> {
+    return offered(await this.ranking(prompt, filesInPlay, true));
+  }
+
+  /** Both of those, from one ranking. */
+  async assess(prompt: string, filesInPlay: string[]): Promise<{ matches: Match[]; suggested: string[] }> {
+    const ranked = await this.ranking(prompt, filesInPlay, true);
+    return {
+      matches: ranked.map(({ name, score }) => ({ name, score: Number(score.toPrecision(4)) })),
+      suggested: offered(ranked).map(({ name }) => name),
+    };
   }
 
   /** A page of JSON. */

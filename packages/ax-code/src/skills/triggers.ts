@@ -61,7 +61,7 @@ export async function testTriggers(catalog: Catalog, skill: Skill): Promise<Trig
   }
   const cases: TriggerCase[] = [];
   for (const { prompt, expected } of triggers) {
-    const suggestions = await catalog.strongMatches(prompt, []);
+    const suggestions = (await catalog.strongMatches(prompt, [])).map((skill) => skill.name);
     cases.push({ prompt, expected, offered: suggestions.includes(name), suggestions });
   }
   return { name, passed: cases.every(({ expected, offered }) => expected === offered), cases };

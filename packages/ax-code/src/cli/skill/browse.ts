@@ -46,9 +46,9 @@ export async function search(text: string, { offset }: { offset: number }): Prom
 export async function match(prompt: string, { file, json }: { file: string[]; json?: boolean }): Promise<void> {
   const { project, catalog } = await currentCatalog();
   const files = filesInPlay(file, project.workspace);
-  const matches = (await catalog.rank(prompt, files)).slice(0, SHOWN_MATCHES);
+  const { matches: all, suggested } = await catalog.assess(prompt, files);
+  const matches = all.slice(0, SHOWN_MATCHES);
   if (json) return printJson({ matches });
-  const strong = await catalog.strongMatches(prompt, files);
-  printTable(matches.map(({ name, score }) => [score.toFixed(2), name, strong.includes(name) ? 'suggested' : '']));
-  if (strong.length === 0) print('No skill fits well enough to be suggested.');
+  printTable(matches.map(({ name, score }) => [score.toFixed(2), name, suggested.includes(name) ? 'suggested' : '']));
+  if (suggested.length === 0) print('No skill fits well enough to be suggested.');
 }

@@ -46,10 +46,10 @@ function budgetLine({ name, description }: Skill, catalog: Catalog, files: strin
 }
 
 async function rankLine({ name }: Skill, catalog: Catalog, prompt: string, files: string[]): Promise<string> {
-  const matches = await catalog.rank(prompt, files);
+  const { matches, suggested } = await catalog.assess(prompt, files);
   const place = matches.findIndex((match) => match.name === name);
   if (place < 0) return 'It has no word in common with this prompt, so it is not ranked.';
-  const isStrong = (await catalog.strongMatches(prompt, files)).includes(name);
+  const isStrong = suggested.includes(name);
   const leader = place > 0 ? `; ${matches[0]?.name} leads with ${matches[0]?.score.toFixed(2)}` : '';
   return `For this prompt it ranks ${place + 1} of ${matches.length} with ${matches[place]?.score.toFixed(2)}${leader}. It is ${isStrong ? 'strong enough to be' : 'not'} suggested.`;
 }
