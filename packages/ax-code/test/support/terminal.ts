@@ -39,7 +39,9 @@ export function openTerminal([file, ...args], { cwd, env, cols = 80, rows = 24 }
   /** Waits until the window shows a text, matches a pattern or passes a test. */
   async function until(wanted) {
     const passes = typeof wanted === 'function' ? wanted : (text) => wanted.test?.(text) ?? text.includes(wanted);
-    for (const deadline = Date.now() + PATIENCE_MS; !passes(screen()); await sleep(5)) {
+    // A frame can arrive in several reads, and a terminal shows none of it until it ends.
+    const isShown = () => !emulator.modes.synchronizedOutputMode && passes(screen());
+    for (const deadline = Date.now() + PATIENCE_MS; !isShown(); await sleep(5)) {
       if (Date.now() > deadline) throw new Error(`The terminal never showed ${wanted}:\n${screen()}`);
     }
     return screen();

@@ -16,7 +16,7 @@ test('a first start with no model connects a provider, and never shows the key',
   ui.type(KEYS.enter);
   await ui.until('Choose a model');
   ui.type(KEYS.enter);
-  expect(await ui.settled('The model is now')).toMatch(/anthropic\/\S+ · 0% of/);
+  expect(await ui.until(/anthropic\/\S+ · 0% of/)).toContain('The model is now');
   expect(place.read('~/.local/share/ax-code/credentials/anthropic.json')).toContain('"sk-secret-value"');
   expect(ui.raw()).not.toContain('secret-value');
 });
