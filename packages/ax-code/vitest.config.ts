@@ -16,6 +16,7 @@ export default defineConfig({
     tags: [{ name: 'sandbox', description: 'Needs the OS sandbox', skip: !sandbox.available }],
     testTimeout: 60_000,
     hookTimeout: 60_000,
+    expect: { poll: { timeout: 20_000 } },
     maxWorkers: 3,
   },
 });

@@ -86,7 +86,7 @@ test('Ctrl-C ends the command, exits 130, and leaves a conversation that goes on
     },
   ]);
   const { child, done } = place.start(['run', 'go']);
-  await expect.poll(() => place.exists('started'), { timeout: 20_000 }).toBe(true);
+  await expect.poll(() => place.exists('started')).toBe(true);
   child.kill('SIGINT');
   expect(await done).toMatchObject({ status: 130, stderr: expect.stringContaining('--continue') });
   await expect.poll(() => isAlive(marker)).toBe(false);

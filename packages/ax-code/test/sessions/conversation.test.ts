@@ -32,7 +32,7 @@ test('--continue and --session carry on with the same prefix, from a file that o
 test('two processes never write one conversation', async () => {
   const place = await scripted([{ text: 'Hm', hang: true }]);
   const first = place.start(['run', 'slow']);
-  await expect.poll(() => place.server.requests.length, { timeout: 20_000 }).toBe(1);
+  await expect.poll(() => place.server.requests.length).toBe(1);
   expect(await place.run('--continue', 'too')).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('open in another'),

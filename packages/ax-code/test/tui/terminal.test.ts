@@ -68,7 +68,7 @@ test('closing the window ends the running command', async () => {
   ui.send('go');
   await ui.until('up-2');
   ui.child.destroy();
-  await expect.poll(() => isAlive(marker), { timeout: 20_000 }).toBe(false);
+  await expect.poll(() => isAlive(marker)).toBe(false);
 });
 
 test('Ctrl-Z hands the terminal to the shell, and fg brings the draft back', async () => {
