@@ -17,11 +17,13 @@ const source = (path) => createJiti(import.meta.url).import(`../packages/ax-code
 const { locateWorkspace } = await source('base/workspace.ts');
 const { openProject } = await source('config/project.ts');
 const { openCatalog } = await source('runtime/catalog.ts');
+const { filesInPlay } = await source('skills/files-in-play.ts');
 
 const home = mkdtempSync(join(tmpdir(), 'ax-routing-'));
 process.on('exit', () => rmSync(home, { recursive: true, force: true }));
 const root = resolve(folder ?? home);
-const catalog = openCatalog(await openProject({ ...locateWorkspace(root, { HOME: home }), root }));
+const workspace = { ...locateWorkspace(root, { HOME: home }), root };
+const catalog = openCatalog(await openProject(workspace));
 await catalog.refresh();
 const skills = catalog.inventory();
 
@@ -36,7 +38,7 @@ const nameInFolder = new Map(skills.map(({ name, location }) => [basename(dirnam
 const results = [];
 for (const { id, prompt, skills: needed } of tasks) {
   const isNeeded = (name) => needed.some((label) => label === name || nameInFolder.get(label) === name);
-  const { matches, suggested } = await catalog.assess(prompt, []);
+  const { matches, suggested } = await catalog.assess(prompt, filesInPlay(prompt, workspace));
   const place = matches.findIndex(({ name }) => isNeeded(name)) + 1;
   const isRight = needed.length > 0 ? suggested.some(isNeeded) : suggested.length === 0;
   results.push({ needsSkill: needed.length > 0, place, isRight });

@@ -1,8 +1,8 @@
-import { relative } from 'node:path';
 import { AxError, messageOf } from '../base/errors.ts';
 import { newID } from '../base/ids.ts';
-import { isInside, pathWords, resolvePath } from '../base/paths.ts';
+import { resolvePath } from '../base/paths.ts';
 import { note, textOf, type UserPart } from '../protocol/messages.ts';
+import { filesInPlay } from '../skills/files-in-play.ts';
 import { addUserMessage } from './loop.ts';
 import { environmentNews, fixPrefix } from './prefix.ts';
 import { missingResults } from './repair.ts';
@@ -19,18 +19,6 @@ export interface Prompt {
   ensemble?: 'council' | 'arena';
   /** More parts, which depend on what this turn's model may see. */
   gather?: (turn: Turn) => Promise<UserPart[]>;
-}
-
-const SCANNED_CHARACTERS = 20_000;
-const MOST_NAMED_FILES = 200;
-
-/** Words that look like paths, relative to the project root. They need not exist yet. */
-function namedFiles(text: string, { workspace }: Turn): string[] {
-  return pathWords(text.slice(0, SCANNED_CHARACTERS))
-    .filter((word) => /\w\/|\w\.[A-Za-z]\w*$|^[A-Z]\w+file$/.test(word) && !word.includes('://'))
-    .slice(0, MOST_NAMED_FILES)
-    .map((word) => resolvePath(word, workspace))
-    .flatMap((path) => (isInside(workspace.root, path) ? relative(workspace.root, path) : []));
 }
 
 async function throughExtensions(original: UserPart[], id: string, turn: Turn): Promise<UserPart[]> {
@@ -81,7 +69,7 @@ export async function submitPrompt(
     turn.touch(resolvePath(file, workspace));
     turn.markSeen(resolvePath(file, workspace));
   }
-  for (const file of namedFiles(text, turn)) turn.filesInPlay.add(file);
+  for (const file of filesInPlay(text, workspace)) turn.filesInPlay.add(file);
   for (const skill of skills) turn.skillLoaded(skill);
   const systemBefore = conversation.prefix?.system;
   const { system } = await fixPrefix(turn);

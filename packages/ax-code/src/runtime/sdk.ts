@@ -6,6 +6,7 @@ import { MODES, SANDBOX_MODES } from '../config/choices.ts';
 import { openProject } from '../config/project.ts';
 import type { AgentEvent, TurnResult } from '../protocol/events.ts';
 import type { CustomTool } from '../protocol/tools.ts';
+import { filesInPlay } from '../skills/files-in-play.ts';
 import type { PromptOptions, RuntimeOptions } from './options.ts';
 import { Runtime } from './runtime.ts';
 
@@ -122,7 +123,7 @@ export async function createRuntime({
     interrupt: () => runtime.interrupt(),
     addTool: (tool) => runtime.addTool(tool),
     skills: async () => structuredClone((await freshCatalog()).inventory()),
-    matchSkills: async (prompt) => (await freshCatalog()).rank(prompt, []),
+    matchSkills: async (prompt) => (await freshCatalog()).rank(prompt, filesInPlay(prompt, runtime.project.workspace)),
     dispose: () => runtime.dispose(),
   };
 }

@@ -1,4 +1,3 @@
-import { relative, resolve } from 'node:path';
 import { AxError } from '../base/errors.ts';
 import type { Workspace } from '../base/workspace.ts';
 import { isTrusted, openProject } from '../config/project.ts';
@@ -6,6 +5,7 @@ import type { PermissionRule } from '../config/types.ts';
 import { actionFor } from '../permissions/rules.ts';
 import { openCatalog } from '../runtime/catalog.ts';
 import type { Catalog } from '../skills/catalog.ts';
+import { filesInPlay } from '../skills/files-in-play.ts';
 import { buildNote } from '../skills/listing.ts';
 
 interface View {
@@ -29,11 +29,9 @@ export class ServedSkills {
     return this.answer(({ catalog }) => catalog.search(query, offset));
   }
 
-  match(task: string, files: string[] = []): Promise<string> {
-    const { root, cwd } = this.workspace;
-    const inPlay = files.map((file) => relative(root, resolve(cwd, file)));
+  match(task: string, files?: string[]): Promise<string> {
     return this.answer(async ({ catalog }) => {
-      const skills = await catalog.strongMatches(task, inPlay);
+      const skills = await catalog.strongMatches(task, filesInPlay(task, this.workspace, files));
       const note = buildNote('suggested_skills', 'Best first. Load one with load_skill if it helps.', skills);
       return note?.text ?? 'No skill fits this task.';
     });

@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { formatDiagnostic } from '../base/diagnostics.ts';
 import { didYouMean } from '../base/text.ts';
+import type { Workspace } from '../base/workspace.ts';
 import type { Catalog } from './catalog.ts';
+import { filesInPlay } from './files-in-play.ts';
 import { parseMapping } from './frontmatter.ts';
 import { faultOf } from './read.ts';
 import { MAX_SKILL_BYTES, readSource, SkillFault } from './source-file.ts';
@@ -50,7 +52,7 @@ function readTriggers(file: string): Pick<TriggerCase, 'prompt' | 'expected'>[] 
 }
 
 /** Checks that a skill is suggested for its `should` prompts, and for none of its `shouldNot` ones. */
-export async function testTriggers(catalog: Catalog, skill: Skill): Promise<TriggerResult> {
+export async function testTriggers(catalog: Catalog, skill: Skill, workspace: Workspace): Promise<TriggerResult> {
   const { name } = skill;
   const file = triggersFileOf(skill);
   let triggers: ReturnType<typeof readTriggers>;
@@ -61,7 +63,9 @@ export async function testTriggers(catalog: Catalog, skill: Skill): Promise<Trig
   }
   const cases: TriggerCase[] = [];
   for (const { prompt, expected } of triggers) {
-    const suggestions = (await catalog.strongMatches(prompt, [])).map((skill) => skill.name);
+    // From the root, so that the result does not depend on where the test is run.
+    const files = filesInPlay(prompt, { ...workspace, cwd: workspace.root });
+    const suggestions = (await catalog.strongMatches(prompt, files)).map((skill) => skill.name);
     cases.push({ prompt, expected, offered: suggestions.includes(name), suggestions });
   }
   return { name, passed: cases.every(({ expected, offered }) => expected === offered), cases };

@@ -1,25 +1,13 @@
 import { rmSync } from 'node:fs';
-import { Client } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { expect, onTestFinished, test } from 'vitest';
-import { BIN, playground } from '../support/playground.ts';
+import { expect, test } from 'vitest';
+import { playground } from '../support/playground.ts';
+import { connectTo } from './support.ts';
 
 const skill = (name, description, more = '') => ({
   [`.agents/skills/${name}/SKILL.md`]: `---\nname: ${name}\ndescription: ${description}\n${more}---\nBody of ${name}.\n`,
 });
 
-async function connect(files, options) {
-  const place = playground(files);
-  const client = new Client({ name: 'test', version: '1' }, options);
-  const command = { command: process.execPath, args: [BIN, 'mcp', 'serve'], cwd: place.root, env: place.env };
-  await client.connect(new StdioClientTransport({ ...command, stderr: 'ignore' }));
-  onTestFinished(() => client.close());
-  async function call(name, args) {
-    const { content, isError = false } = await client.callTool({ name, arguments: args });
-    return { text: content[0].text, isError };
-  }
-  return { place, client, call };
-}
+const connect = (files, options) => connectTo(playground(files), options);
 
 test.each(['legacy', 'auto'])('the official client ranks, searches and loads (%s handshake)', async (mode) => {
   const files = skill('kiln-firing', 'Plan a kiln firing schedule for glazed pottery.');

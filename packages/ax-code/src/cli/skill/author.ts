@@ -78,7 +78,7 @@ function printResult({ name, passed, cases, error }: TriggerResult): void {
 }
 
 export async function test(names: string[], { json }: { json?: boolean }): Promise<void> {
-  const { catalog } = await currentCatalog();
+  const { project, catalog } = await currentCatalog();
   const inventory = catalog.inventory();
   // A team's own skills may rightly outrank the built-in ones, which must not fail the team's check.
   const own = inventory.filter(({ source }) => source !== 'built-in');
@@ -87,7 +87,7 @@ export async function test(names: string[], { json }: { json?: boolean }): Promi
       ? names.map((name) => skillNamed(inventory, name))
       : (own.length > 0 ? own : inventory).filter(hasTriggers);
   const results: TriggerResult[] = [];
-  for (const skill of skills) results.push(await testTriggers(catalog, skill));
+  for (const skill of skills) results.push(await testTriggers(catalog, skill, project.workspace));
   const failed = results.filter(({ passed }) => !passed).length;
   if (failed > 0) process.exitCode = 1;
   if (json) return printJson({ skills: results });

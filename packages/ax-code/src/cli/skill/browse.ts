@@ -1,8 +1,9 @@
 import { displayPath } from '../../base/paths.ts';
 import { clip } from '../../base/text.ts';
+import { filesInPlay } from '../../skills/files-in-play.ts';
 import type { Skill } from '../../skills/types.ts';
 import { print, printDiagnostics, printError, printJson, printTable } from '../output.ts';
-import { currentCatalog, filesInPlay, skillNamed, withShortPaths } from './context.ts';
+import { currentCatalog, skillNamed, withShortPaths } from './context.ts';
 
 const SHOWN_MATCHES = 20;
 
@@ -45,7 +46,7 @@ export async function search(text: string, { offset }: { offset: number }): Prom
 
 export async function match(prompt: string, { file, json }: { file: string[]; json?: boolean }): Promise<void> {
   const { project, catalog } = await currentCatalog();
-  const files = filesInPlay(file, project.workspace);
+  const files = filesInPlay(prompt, project.workspace, file);
   const { matches: all, suggested } = await catalog.assess(prompt, files);
   const matches = all.slice(0, SHOWN_MATCHES);
   if (json) return printJson({ matches });

@@ -1,7 +1,6 @@
-import { relative } from 'node:path';
 import type { Diagnostic } from '../../base/diagnostics.ts';
 import { AxError } from '../../base/errors.ts';
-import { displayPath, resolvePath } from '../../base/paths.ts';
+import { displayPath } from '../../base/paths.ts';
 import { didYouMean } from '../../base/text.ts';
 import type { Workspace } from '../../base/workspace.ts';
 import type { Project } from '../../config/types.ts';
@@ -30,11 +29,6 @@ export function skillNamed(skills: readonly Skill[], name: string): Skill {
         skills.map((candidate) => candidate.name),
       );
   throw new AxError('usage', `There is no skill named "${name}".${hint}`);
-}
-
-/** Files as typed, made relative to the project's root. */
-export function filesInPlay(typed: readonly string[], workspace: Workspace): string[] {
-  return typed.map((file) => relative(workspace.root, resolvePath(file, workspace)));
 }
 
 export function withShortPaths(diagnostics: readonly Diagnostic[], { cwd }: Workspace): Diagnostic[] {

@@ -5,12 +5,13 @@ import type { Project } from '../../config/types.ts';
 import { findRule } from '../../permissions/rules.ts';
 import type { Catalog } from '../../skills/catalog.ts';
 import { inspect, SIDECAR_FILE } from '../../skills/discover.ts';
+import { filesInPlay } from '../../skills/files-in-play.ts';
 import { LISTING_BUDGET } from '../../skills/listing.ts';
 import { readSkill } from '../../skills/read.ts';
 import { SIDECAR_CONTROL } from '../../skills/sidecar.ts';
 import type { Skill } from '../../skills/types.ts';
 import { print } from '../output.ts';
-import { currentCatalog, filesInPlay, skillNamed, withShortPaths } from './context.ts';
+import { currentCatalog, skillNamed, withShortPaths } from './context.ts';
 
 function manualOnlyCause({ location, source, description }: Skill): string {
   if (description === '') return 'it has no description';
@@ -58,7 +59,7 @@ export async function why(name: string, { prompt, file }: { prompt?: string; fil
   const { project, catalog } = await currentCatalog();
   const { workspace } = project;
   const skill = skillNamed(catalog.inventory(), name);
-  const files = filesInPlay(file, workspace);
+  const files = filesInPlay(prompt ?? '', workspace, file);
   const problems = skill.diagnostics.filter(({ code }) => code !== 'denied');
   const lines = [
     `${name} comes from ${displayPath(skill.location, workspace.cwd)} (${skill.source}).`,
