@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { folderName } from '../../src/skills/install/lock.ts';
 import { serve } from '../support/model-server.ts';
+import { playground } from '../support/playground.ts';
 import { consumer, skillText, TWO_SKILLS, tree, upstream } from './install-support.ts';
 
 test('any name becomes one harmless path segment, which the lock accepts', () => {
@@ -45,6 +46,48 @@ test('links within a source become files, and a skill with any other link is ski
     'inner/SKILL.md': `plain ${skillText('inner')}`,
     'inner/shared/style.md': 'plain Style',
   });
+});
+
+test.each([
+  ['a skill in a repository', 'team/skills/deploy'],
+  ['a folder of skills in a repository', 'team/skills'],
+  ['a folder that holds a repository', '.'],
+])('secrets and what git ignores stay behind when the source is %s', async (_, folder) => {
+  const source = playground({}, { git: false });
+  const inDeploy = (files) => Object.entries(files).map(([name, text]) => [`team/skills/deploy/${name}`, text]);
+  const shared = { 'SKILL.md': skillText('deploy'), '.env.example': 'KEY=', 'new/draft.md': 'Draft', 'kept.key': '1' };
+  const secrets = { '.env.local': 'KEY=1', '.envrc': 'KEY=1', 'new/api.key': 'KEY=1', '.venv/a': '' };
+  source.write({ 'team/.gitignore': '*.key\n.venv/\n', ...Object.fromEntries(inDeploy({ ...shared, ...secrets })) });
+  symlinkSync(process.execPath, source.path('team/skills/deploy/.venv/python'));
+  symlinkSync('new/api.key', source.path('team/skills/deploy/notes.md'));
+  source.git('init', '-q', 'team');
+  source.git('-C', 'team', 'add', '--force', 'skills/deploy/kept.key');
+  const project = consumer();
+  const { stderr } = await project.skill('add', source.path(folder));
+  expect(Object.keys(tree(project.path('.agents/skills/deploy'))).sort()).toEqual(Object.keys(shared).sort());
+  expect(stderr).toMatch(/deploy: left out .*: \.env\.local, \.envrc, \.venv, new\/api\.key, notes\.md\n$/);
+});
+
+test('a skill in a folder that git ignores is copied whole', async () => {
+  const project = consumer({ '.gitignore': 'vendor\n', 'vendor/a/SKILL.md': skillText('a'), 'vendor/a/b/c.md': '' });
+  expect(await project.skill('add', 'vendor')).toMatchObject({ status: 0, stderr: '' });
+  expect(tree(project.path('.agents/skills'))).toEqual(tree(project.path('vendor')));
+});
+
+// macOS refuses such names.
+test.runIf(process.platform === 'linux')('a name that is not UTF-8 costs only its own skill', async () => {
+  const source = upstream();
+  const latin1 = (folder) => Buffer.concat([Buffer.from(`${folder}/caf`), Buffer.of(0xe9)]);
+  writeFileSync(latin1(source.path('skills/deploy')), '');
+  mkdirSync(latin1(source.path('skills')));
+  const project = consumer();
+  const added = await project.skill('add', source.path('skills'));
+  expect(added).toMatchObject({ status: 0, stderr: expect.stringMatching(/Skipped deploy: .*not UTF-8/) });
+  expect(Object.keys(project.pins())).toEqual(['triage']);
+  writeFileSync(latin1(project.path('.agents/skills/triage')), '');
+  mkdirSync(latin1(project.path('.agents/skills')));
+  expect(await project.skill('install')).toMatchObject({ status: 0, stderr: expect.stringContaining('local edits') });
+  expect(await project.skill('list')).toMatchObject({ status: 0, stdout: expect.stringContaining('triage') });
 });
 
 test('a skills folder that links out of the project is not written to', async () => {

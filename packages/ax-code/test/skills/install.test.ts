@@ -56,6 +56,7 @@ test.each([
   expect(await fresh.cli(['skill', 'install', '--frozen'])).toMatchObject({ status: 0, stderr: '' });
   expect(tree(fresh.path('.agents'))).toEqual(tree(project.path('.agents')));
   expect(fresh.read('ax-code.lock')).toBe(lock);
+  expect(fresh.git('status', '--porcelain', '--untracked-files=no')).toBe('');
 });
 
 test('update follows new, deleted and moved files, and keeps a skill that is gone upstream', async () => {
@@ -133,6 +134,11 @@ test('a plain folder is pinned by hash and by its path from the root, without it
   expect(project.exists('.agents')).toBe(false);
   await project.skill('install');
   expect(project.read(DEPLOY)).toContain('Newer.');
+
+  rmSync(project.path('.agents'), { recursive: true });
+  source.write({ 'SKILL.md': skillText('deploy', 'Newest.') });
+  await project.skill('add', relative(project.root, source.root));
+  expect(project.read(DEPLOY)).toContain('Newest.');
 });
 
 test('commands that run at once all take effect', async () => {
@@ -146,7 +152,8 @@ test('commands that run at once all take effect', async () => {
 });
 
 test.each([
-  ['a merge conflict', '<<<<<<< HEAD\n{}', 'is not valid JSON'],
+  ['a merge conflict', '{\r\n<<<<<<< HEAD\r\n}', 'unresolved merge conflict'],
+  ['a stray comma', '{,}', 'is not valid JSON'],
   ['a later version', { version: 2, skills: {} }, 'Upgrade ax-code'],
   ['a missing field', { version: 1, skills: { a: { source: './a' } } }, 'skills.a.path is missing'],
 ])('a lock with %s is explained and left alone', async (_, lock, words) => {

@@ -1,68 +1,70 @@
-// Gets a commit's files exactly as they were committed, and runs nothing that the repository names.
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+// Gets a commit's files exactly as they were committed.
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { AxError, messageOf } from '../../base/errors.ts';
-import { git } from '../../base/process.ts';
-import type { Env } from '../../base/workspace.ts';
+import { foldersUpTo } from '../../base/workspace.ts';
+import { type Git, type GitContext, indexEntries, inertGit } from './inert-git.ts';
 
-const SETTINGS = [
-  'core.hooksPath=/dev/null',
-  'core.fsmonitor=false',
-  'core.symlinks=true',
-  'core.sparseCheckout=false',
-  'submodule.recurse=false',
-  'maintenance.auto=false',
-  'gc.auto=0',
-].flatMap((setting) => ['-c', setting]);
+const SETTINGS = ['core.symlinks=true', 'core.sparseCheckout=false', 'submodule.recurse=false'];
 /** `info/attributes` outranks the repository's own, and with `-text` also `core.autocrlf`. */
 const VERBATIM = '* -text -eol -filter -ident -working-tree-encoding\n';
-/** Set when ax-code runs in a git hook; they would point these commands at the user's repository. */
-const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|SHALLOW_FILE|\w*OBJECT_DIRECTOR\w+)$/;
 /** What git says when a server will not send one commit alone, or the name is an abbreviated commit. */
 const NEEDS_HISTORY = /shallow|unadvertised|not our ref|couldn't find remote ref/;
 
-/** Writes the files of `revision` to `folder`, keeps git's own data beside it, and returns the commit. */
-export async function checkOut(
-  address: string,
-  revision: string,
-  folder: string,
-  { env: given, signal }: { env: Env; signal: AbortSignal },
-): Promise<string> {
-  if (!/^[^-+\s:*][^\s:*]*$/.test(revision)) throw new AxError('usage', `"${revision}" is not a branch, tag or commit`);
-  const repository = `${folder}.git`;
-  const env = {
-    ...Object.fromEntries(Object.entries(given).filter(([name]) => !REPOSITORY_VARIABLE.test(name))),
-    GIT_DIR: repository,
-    GIT_ALLOW_PROTOCOL: 'file:git:http:https:ssh',
-    GIT_TERMINAL_PROMPT: '0',
-    LC_ALL: 'C',
-  };
-  const run = (...args: string[]): Promise<string> =>
-    git([...SETTINGS, ...args], { cwd: dirname(folder), env, signal });
-  const fetch = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules'];
+/** A scratch repository for one source, so that each further commit costs only its difference. */
+export class Mirror {
+  private readonly folder: string;
+  private readonly git: Git;
+  private fetches = 0;
 
-  mkdirSync(folder, { recursive: true });
-  await run('init', '--quiet', '--bare', '--template=');
-  mkdirSync(join(repository, 'info'), { recursive: true });
-  writeFileSync(join(repository, 'info/attributes'), VERBATIM);
-
-  let fetched = 'FETCH_HEAD';
-  try {
-    await run(...fetch, '--depth=1', '--', address, revision);
-  } catch (error) {
-    if (!NEEDS_HISTORY.test(messageOf(error))) throw error;
-    const isCommit = /^[0-9a-f]{7,40}$/.test(revision);
-    if (isCommit) fetched = revision;
-    await run(
-      ...fetch,
-      '--',
-      address,
-      ...(isCommit ? ['refs/heads/*:refs/all/*', 'refs/tags/*:refs/tags/*'] : [revision]),
-    );
+  private constructor(folder: string, context: GitContext) {
+    const git = inertGit(folder, context, SETTINGS);
+    this.folder = folder;
+    this.git = (args, input) => git(['--git-dir', folder, ...args], input);
   }
-  const commit = await run('rev-parse', '--verify', `${fetched}^{commit}`).catch(() => {
-    throw new AxError('failed', `it has no commit ${revision}`);
-  });
-  await run('--work-tree', folder, 'read-tree', '--reset', '-u', commit.trim());
-  return commit.trim();
+
+  static async create(folder: string, context: GitContext): Promise<Mirror> {
+    const mirror = new Mirror(folder, context);
+    await mirror.git(['init', '--quiet', '--bare', '--template=']);
+    mkdirSync(join(folder, 'info'), { recursive: true });
+    writeFileSync(join(folder, 'info/attributes'), VERBATIM);
+    return mirror;
+  }
+
+  /** Returns the commit that `revision` names. */
+  async fetch(address: string, revision: string): Promise<string> {
+    if (!/^[^-+\s:*][^\s:*]*$/.test(revision))
+      throw new AxError('usage', `"${revision}" is not a branch, tag or commit`);
+    const fetch = (...args: string[]): Promise<string> =>
+      this.git(['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', ...args]);
+    // Only what a ref holds is reported to the server as already here.
+    let fetched = `refs/fetched/${this.fetches++}`;
+    let wanted = [`${revision}:${fetched}`];
+    try {
+      await fetch('--depth=1', '--', address, ...wanted);
+    } catch (error) {
+      if (!NEEDS_HISTORY.test(messageOf(error))) throw error;
+      if (/^[0-9a-f]{7,40}$/.test(revision)) {
+        fetched = revision;
+        wanted = ['+refs/heads/*:refs/all/*', '+refs/tags/*:refs/tags/*'];
+      }
+      await fetch(...(existsSync(join(this.folder, 'shallow')) ? ['--unshallow'] : []), '--', address, ...wanted);
+    }
+    const commit = await this.git(['rev-parse', '--verify', `${fetched}^{commit}`]).catch(() => {
+      throw new AxError('failed', `it has no commit ${revision}`);
+    });
+    return commit.trim();
+  }
+
+  /** Writes a commit's files to `target`: all of them, or at least those under `folders`. */
+  async checkOut(commit: string, target: string, folders?: ReadonlySet<string>): Promise<void> {
+    const git: Git = (args, input) => this.git(['--work-tree', target, ...args], input);
+    mkdirSync(target, { recursive: true });
+    await git(['read-tree', commit]);
+    const wanted =
+      folders && (await indexEntries(git)).filter(({ path }) => foldersUpTo(path).some((up) => folders.has(up)));
+    // A link may lead anywhere in the source.
+    if (!wanted || wanted.some(({ isLink }) => isLink)) await git(['checkout-index', '--all']);
+    else await git(['checkout-index', '-z', '--stdin'], wanted.map(({ path }) => `${path}\0`).join(''));
+  }
 }

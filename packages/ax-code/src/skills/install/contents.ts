@@ -5,6 +5,7 @@ import { dirname, join, relative, sep } from 'node:path';
 import { AxError, hasCode } from '../../base/errors.ts';
 import { isInside } from '../../base/paths.ts';
 import type { Pin } from './lock.ts';
+import type { PathTest } from './working-files.ts';
 
 const MAX_ENTRIES = 10_000;
 const MAX_MIB = 100;
@@ -25,6 +26,18 @@ export type Hashes = Pick<Pin, 'hash' | 'textHash'>;
 export interface Contents extends Hashes {
   files: SkillFile[];
   emptyFolders: string[];
+  /** What its source does not share. */
+  leftOut: string[];
+}
+
+interface Source {
+  folder: string;
+  isUnshared: PathTest;
+}
+
+/** Node reads such a name with a stand-in character, by which the file cannot be opened. */
+export function nameFault(path: string): string | undefined {
+  return path.includes('\ufffd') ? `the name ${path} is not UTF-8` : undefined;
 }
 
 function isPrivate(name: string): boolean {
@@ -57,34 +70,44 @@ function hashesOf(files: SkillFile[]): Hashes {
 }
 
 /** Reads a skill's folder. In a `source`, a link stands for what it leads to; an installed skill has none. */
-export function readContents(folder: string, source?: string): Contents {
+export function readContents(folder: string, source?: Source): Contents {
   const files: SkillFile[] = [];
   const emptyFolders: string[] = [];
+  const leftOut: string[] = [];
   let entries = 0;
   let bytes = 0;
   const visit = (location: string, path: string, above: string[]): void => {
-    const origin = source && lstatSync(location).isSymbolicLink() ? targetWithin(source, location) : location;
-    const status = lstatSync(origin);
+    if (source?.isUnshared(location)) {
+      leftOut.push(path);
+      return;
+    }
+    const fault = nameFault(path);
+    if (fault) throw new AxError('failed', fault);
+    if (source && lstatSync(location).isSymbolicLink()) {
+      visit(targetWithin(source.folder, location), path, above);
+      return;
+    }
+    const status = lstatSync(location);
     if (status.isFile()) bytes += status.size;
     if (++entries > MAX_ENTRIES || bytes > MAX_MIB * 1024 * 1024) {
       throw new AxError('failed', `it is over the limit of ${MAX_ENTRIES} files and folders or ${MAX_MIB} MiB`);
     }
     if (status.isFile()) {
-      files.push({ path: path.normalize(), origin, executable: (status.mode & 0o100) !== 0 });
+      files.push({ path: path.normalize(), origin: location, executable: (status.mode & 0o100) !== 0 });
       return;
     }
     if (!status.isDirectory()) throw new AxError('failed', `${path} is not a regular file`);
-    if (above.includes(origin)) throw new AxError('failed', `${path} is a link to a folder that holds it`);
-    const names = readdirSync(origin);
+    if (above.includes(location)) throw new AxError('failed', `${path} is a link to a folder that holds it`);
+    const names = readdirSync(location);
     if (names.length === 0) emptyFolders.push(path);
     for (const name of names) {
       if (BY_PRODUCTS.includes(name) || (source && isPrivate(name))) continue;
-      visit(join(origin, name), join(path, name), [...above, origin]);
+      visit(join(location, name), join(path, name), [...above, location]);
     }
   };
   visit(folder, '', []);
   files.sort((a, b) => (a.path < b.path ? -1 : 1));
-  return { files, emptyFolders, ...hashesOf(files) };
+  return { files, emptyFolders, leftOut, ...hashesOf(files) };
 }
 
 /** The hashes of what is installed at `folder`; nothing if it is absent. What cannot be hashed matches no pin. */

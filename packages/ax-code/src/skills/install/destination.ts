@@ -38,7 +38,7 @@ function isPresent(path: string): boolean {
 /** A project's installed skills and their lock. */
 export class Destination {
   readonly lockFile: string;
-  private readonly folder: string;
+  readonly folder: string;
   private readonly work: string;
 
   constructor(root: string) {

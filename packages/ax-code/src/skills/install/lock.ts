@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { AxError } from '../../base/errors.ts';
-import { refuseSandboxPlaceholder } from '../../base/files.ts';
+import { readTextIfExists, refuseSandboxPlaceholder } from '../../base/files.ts';
 import { readStore } from '../../base/store.ts';
 
 export const LOCK_FILE = 'ax-code.lock';
@@ -44,6 +44,10 @@ export type Lock = ReadonlyMap<string, Pin>;
 
 export function readLock(file: string): Lock | undefined {
   refuseSandboxPlaceholder(file);
+  if (/^<{7} /m.test(readTextIfExists(file) ?? '')) {
+    const advice = `Take one side with \`git checkout --ours ${LOCK_FILE}\`, then repeat the other's add or update.`;
+    throw new AxError('config', `${file} has an unresolved merge conflict. ${advice}`);
+  }
   const stored = readStore(file, LOCK_VERSION);
   if (stored === undefined) return undefined;
   const { data, error } = lockSchema.safeParse(stored);

@@ -4,8 +4,9 @@ import { basename, join, relative } from 'node:path';
 import { AxError, hasCode, messageOf } from '../../base/errors.ts';
 import { inspect, isSkillFile, SKIPPED_FOLDERS } from '../discover.ts';
 import { readSkill } from '../read.ts';
-import { type Contents, readContents, targetWithin } from './contents.ts';
+import { type Contents, nameFault, readContents, targetWithin } from './contents.ts';
 import { folderName } from './lock.ts';
+import type { Snapshot } from './sources.ts';
 
 const MAX_FOLDERS = 50_000;
 
@@ -46,6 +47,11 @@ export function findOffers(source: string): Offer[] {
     if (queue.length > MAX_FOLDERS) {
       throw new AxError('usage', `The source has over ${MAX_FOLDERS} folders. Name the one that holds the skills.`);
     }
+    const fault = nameFault(path);
+    if (fault) {
+      offers.push({ name: folderName(basename(path)), path, fault });
+      continue;
+    }
     const entries = readdirSync(join(source, path), { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
     const own = entries.find((entry) => !entry.isDirectory() && isSkillFile(entry.name));
     const offer = own && offerOf(source, path, own.name);
@@ -59,9 +65,11 @@ export function findOffers(source: string): Offer[] {
 }
 
 /** An offer's files, or the reason that they cannot be installed. */
-export function contentsOf(source: string, { path, fault }: Offer): Contents | string {
+export async function contentsOf({ folder, unsharedIn }: Snapshot, { path, fault }: Offer): Promise<Contents | string> {
+  if (fault) return fault;
+  const skill = join(folder, path);
   try {
-    return fault ?? readContents(join(source, path), source);
+    return readContents(skill, { folder, isUnshared: await unsharedIn(skill) });
   } catch (error) {
     if (hasCode(error, 'failed', 'EACCES')) return messageOf(error);
     throw error;

@@ -5,11 +5,19 @@ import type { Contents, Hashes } from './contents.ts';
 import { type Destination, SKILLS_FOLDER, type Swap } from './destination.ts';
 import { folderName, LOCK_FILE, type Lock, type Pin } from './lock.ts';
 import { contentsOf, findOffers, type Offer } from './offers.ts';
-import { type Origin, originOf, type Snapshot, type Sources } from './sources.ts';
+import type { ProjectGit } from './project-git.ts';
+import type { Receipts } from './receipts.ts';
+import { type Origin, originOf, type Part, type Snapshot, type Sources } from './sources.ts';
 
 interface Fetched {
   pin: Pin;
   contents: Contents;
+}
+
+interface Surroundings {
+  destination: Destination;
+  sources: Sources;
+  git: ProjectGit;
 }
 
 function describe({ source, commit }: Pin): string {
@@ -18,21 +26,29 @@ function describe({ source, commit }: Pin): string {
 
 export class Plan {
   readonly pins: Map<string, Pin>;
+  readonly receipts: Receipts;
   readonly swaps: Swap[] = [];
+  /** The swaps that change nothing but line ends. */
+  readonly lineEndSwaps = new Set<string>();
   /** What will have been done, a line each. */
   readonly news: string[] = [];
   readonly warnings: string[] = [];
   private readonly hasLock: boolean;
   private readonly destination: Destination;
   private readonly sources: Sources;
+  private readonly git: ProjectGit;
   private readonly offers = new Map<Snapshot, Offer[]>();
+  private readonly parts = new Map<string, Part>();
   private readonly seen = new Map<string, Hashes | undefined>();
 
-  constructor(lock: Lock | undefined, destination: Destination, sources: Sources) {
+  constructor(lock: Lock | undefined, receipts: Receipts, { destination, sources, git }: Surroundings) {
     this.hasLock = lock !== undefined;
     this.pins = new Map(lock);
+    // Whoever deletes the lock keeps the skills as their own.
+    this.receipts = new Map(lock && receipts);
     this.destination = destination;
     this.sources = sources;
+    this.git = git;
   }
 
   /** Adds the named skills of a source, or all that can be installed. */
@@ -43,7 +59,7 @@ export class Plan {
     for (const offer of this.choose(this.offersIn(snapshot), wanted, origin)) {
       const { name, path } = offer;
       const twin = taken.get(name.toLowerCase());
-      const fetched = twin ? `${twin.path} has the same name` : this.read(origin, snapshot, offer);
+      const fetched = twin ? `${twin.path} has the same name` : await this.read(origin, snapshot, offer);
       if (typeof fetched !== 'string') {
         taken.set(name.toLowerCase(), offer);
         const clash = force ? undefined : this.clash(name, fetched.pin);
@@ -64,7 +80,7 @@ export class Plan {
   /** Moves the named skills, or all, to what their sources hold now. */
   async update(names: string[], force: boolean): Promise<void> {
     for (const [name, pin] of this.select(names)) {
-      const fetched = await this.fetch(name, pin, undefined);
+      const fetched = await this.fetch(name, pin);
       if (typeof fetched === 'string') this.warnings.push(`${name} was not updated: ${fetched}`);
       else if (force || !this.isEdited(name, pin, fetched.pin)) this.place(name, fetched);
       else this.keepEdits(name, fetched.pin.hash === pin.hash ? 'were kept' : 'were kept, so it was not updated');
@@ -79,6 +95,7 @@ export class Plan {
       }
       this.swaps.push({ name, expected });
       this.pins.delete(name);
+      this.receipts.delete(name);
       this.news.push(`Removed ${name}`);
     }
   }
@@ -92,6 +109,24 @@ export class Plan {
       throw new AxError('failed', `These differ from ${LOCK_FILE}; delete one to have it installed again:${list}`);
     }
     for (const [name, pin] of this.pins) await this.restore(name, pin, frozen);
+    await this.removeUnpinned();
+  }
+
+  /** Skills that were installed here and have since left the lock. One that is committed or edited has been adopted. */
+  private async removeUnpinned(): Promise<void> {
+    let committed: Set<string> | undefined;
+    for (const [name, textHash] of this.receipts) {
+      if (this.pins.has(name)) continue;
+      this.receipts.delete(name);
+      const installed = this.installed(name);
+      if (!installed) continue;
+      committed ??= await this.git.committedSkills();
+      if (committed.has(name)) continue;
+      if (installed.textHash === textHash) {
+        this.swaps.push({ name, expected: installed.hash });
+        this.news.push(`Removed ${name}, which is no longer in ${LOCK_FILE}`);
+      } else this.warnings.push(`${name} is no longer in ${LOCK_FILE}. It has local edits, so it stays as your own.`);
+    }
   }
 
   private choose(offers: Offer[], wanted: string[], { source }: Origin): Offer[] {
@@ -117,7 +152,8 @@ export class Plan {
 
   private async addOne(name: string, fetched: Fetched, force: boolean): Promise<void> {
     const pin = this.pins.get(name);
-    if (force) return this.place(name, fetched);
+    // A plain folder has no history to restore a missing skill from.
+    if (force || !(pin?.commit || this.installed(name))) return this.place(name, fetched);
     if (pin && pin.ref === fetched.pin.ref && pin.hash !== fetched.pin.hash) {
       this.news.push(`${name} was added before and keeps its pin. \`ax-code skill update\` takes the newer version.`);
       return pin.commit ? this.restore(name, pin, false) : undefined;
@@ -129,9 +165,12 @@ export class Plan {
   }
 
   private async restore(name: string, pin: Pin, frozen: boolean): Promise<void> {
-    if (this.installed(name)?.hash === pin.hash) return;
+    if (this.installed(name)?.hash === pin.hash) {
+      this.receipts.set(name, pin.textHash);
+      return;
+    }
     if (this.isEdited(name, pin)) return this.keepEdits(name, 'were kept');
-    const fetched = await this.fetch(name, pin, pin.commit);
+    const fetched = await this.fetch(name, pin, this.partWith(pin));
     if (typeof fetched === 'string') throw new AxError('failed', `${name} cannot be installed: ${fetched}`);
     if (fetched.pin.hash === pin.hash) return this.place(name, { ...fetched, pin });
     const mismatch = `${name} in ${describe(pin)} does not match its hash in ${LOCK_FILE}.`;
@@ -151,6 +190,17 @@ export class Plan {
     );
   }
 
+  /** What the lock pins of the same commit. */
+  private partWith({ commit }: Pin): Part | undefined {
+    if (!commit) return undefined;
+    const part = this.parts.get(commit) ?? {
+      commit,
+      folders: new Set([...this.pins.values()].flatMap((pin) => (pin.commit === commit ? pin.path : []))),
+    };
+    this.parts.set(commit, part);
+    return part;
+  }
+
   private offersIn(snapshot: Snapshot): Offer[] {
     const offers = this.offers.get(snapshot) ?? findOffers(snapshot.folder);
     this.offers.set(snapshot, offers);
@@ -158,16 +208,19 @@ export class Plan {
   }
 
   /** A pinned skill as its source has it, wherever in the source it has moved; or why that cannot be had. */
-  private async fetch(name: string, pin: Pin, commit: string | undefined): Promise<Fetched | string> {
-    const snapshot = await this.sources.open(originOf(pin), commit);
+  private async fetch(name: string, pin: Pin, part?: Part): Promise<Fetched | string> {
+    const snapshot = await this.sources.open(originOf(pin), part);
     const named = this.offersIn(snapshot).filter((offer) => offer.name === name);
     const offer = named.find(({ path }) => path === pin.path) ?? named[0];
     return offer ? this.read(originOf(pin), snapshot, offer) : `${pin.source} has no skill of that name`;
   }
 
-  private read({ source, ref }: Origin, { folder, commit }: Snapshot, offer: Offer): Fetched | string {
-    const contents = contentsOf(folder, offer);
+  private async read({ source, ref }: Origin, snapshot: Snapshot, offer: Offer): Promise<Fetched | string> {
+    const { commit } = snapshot;
+    const contents = await contentsOf(snapshot, offer);
     if (typeof contents === 'string') return contents;
+    const leftOut = clip(contents.leftOut.join(', '), 200);
+    if (leftOut) this.warnings.push(`${offer.name}: left out as private or ignored by git: ${leftOut}`);
     // Git keeps no empty folder, other than for a submodule.
     for (const path of commit ? contents.emptyFolders : []) {
       this.warnings.push(`${offer.name}: ${path} is a git submodule, and was left out`);
@@ -184,10 +237,11 @@ export class Plan {
     return this.seen.get(name);
   }
 
-  /** Whether the folder holds something that none of these pins could bring back. */
+  /** Whether the folder holds something other than these pins, or the version that was last installed. */
   private isEdited(name: string, ...pins: (Pin | undefined)[]): boolean {
     const installed = this.installed(name);
-    return installed !== undefined && pins.every((pin) => pin?.textHash !== installed.textHash);
+    const known = [...pins.map((pin) => pin?.textHash), this.pins.has(name) && this.receipts.get(name)];
+    return installed !== undefined && !known.includes(installed.textHash);
   }
 
   private keepEdits(name: string, outcome: string): void {
@@ -198,7 +252,9 @@ export class Plan {
     const earlier = this.pins.get(name);
     const expected = this.installed(name)?.hash;
     this.pins.set(name, pin);
+    this.receipts.set(name, pin.textHash);
     if (expected !== pin.hash) this.swaps.push({ name, expected, contents });
+    if (expected !== pin.hash && this.installed(name)?.textHash === pin.textHash) this.lineEndSwaps.add(name);
     if (!earlier) this.news.push(`Added ${name} from ${describe(pin)}`);
     else if (earlier.hash !== pin.hash) this.news.push(`Updated ${name} to ${describe(pin)}`);
     else if (expected !== pin.hash) this.news.push(`Installed ${name} from ${describe(pin)}`);

@@ -4,8 +4,10 @@ import { AxError, messageOf } from '../../base/errors.ts';
 import { isInside, resolvePath } from '../../base/paths.ts';
 import type { Workspace } from '../../base/workspace.ts';
 import { isSkillFile } from '../discover.ts';
-import { checkOut } from './checkout.ts';
+import { Mirror } from './checkout.ts';
+import type { GitContext } from './inert-git.ts';
 import { folderName, type Pin } from './lock.ts';
+import { holdsSecrets, IgnoredFiles, type PathTest } from './working-files.ts';
 
 /** `scheme://…`, or ssh's `host:path`. */
 const GIT_ADDRESS = /^(?:(?:https?|ssh|git|file):\/\/.|(?:[\w.-]+@)?\w[\w.-]*:(?!:|\/\/).)/;
@@ -20,6 +22,14 @@ export interface Origin extends Pick<Pin, 'source' | 'ref'> {
 export interface Snapshot {
   folder: string;
   commit?: string;
+  /** Tells the files of a skill that are not to be copied. A commit has none. */
+  unsharedIn(skill: string): Promise<PathTest>;
+}
+
+/** A commit, and the folders of it that are needed. */
+export interface Part {
+  commit: string;
+  folders: ReadonlySet<string>;
 }
 
 function withoutCredentials(address: string): string {
@@ -54,11 +64,23 @@ export function originOf({ source, ref, commit }: Pin): Origin {
   return { source, ref, isGit: commit !== undefined };
 }
 
+function workingFolder(folder: string, context: GitContext): Snapshot {
+  const ignored = new IgnoredFiles(folder, context);
+  return {
+    folder,
+    async unsharedIn(skill) {
+      const isIgnored = await ignored.within(skill);
+      return (path) => holdsSecrets(path) || isIgnored(path);
+    },
+  };
+}
+
 /** Fetches each source once, into a temporary folder that lasts until `dispose`. */
 export class Sources {
   private readonly workspace: Workspace;
   private readonly signal: AbortSignal;
   private readonly snapshots = new Map<string, Snapshot>();
+  private readonly mirrors = new Map<string, Mirror>();
   private scratch: string | undefined;
 
   constructor(workspace: Workspace, signal: AbortSignal) {
@@ -66,12 +88,12 @@ export class Sources {
     this.signal = signal;
   }
 
-  /** The source at `commit`, else as it is now. */
-  async open(origin: Origin, commit?: string): Promise<Snapshot> {
-    const revision = commit ?? origin.ref ?? 'HEAD';
-    const key = JSON.stringify([origin.source, origin.isGit, revision]);
+  /** A part of the source, else all of it as it is now. */
+  async open(origin: Origin, part?: Part): Promise<Snapshot> {
+    const revision = part?.commit ?? origin.ref ?? 'HEAD';
+    const key = JSON.stringify([origin.source, origin.isGit, revision, part !== undefined]);
     try {
-      const snapshot = this.snapshots.get(key) ?? (await this.fetch(origin, revision));
+      const snapshot = this.snapshots.get(key) ?? (await this.fetch(origin, revision, part));
       this.snapshots.set(key, snapshot);
       return snapshot;
     } catch (error) {
@@ -85,18 +107,22 @@ export class Sources {
     if (this.scratch) rmSync(this.scratch, { recursive: true, force: true, maxRetries: 3 });
   }
 
-  private async fetch({ source, address = source, isGit }: Origin, revision: string): Promise<Snapshot> {
+  private async fetch({ source, address = source, isGit }: Origin, revision: string, part?: Part): Promise<Snapshot> {
     const { root, home, env } = this.workspace;
+    const context = { env, signal: this.signal };
     const path = resolvePath(source, { cwd: root, home });
-    if (!isGit) return { folder: realpathSync.native(path) };
-    this.scratch ??= realpathSync.native(mkdtempSync(join(env.TMPDIR || '/tmp', 'ax-skills-')));
+    if (!isGit) return workingFolder(realpathSync.native(path), context);
+    const mirror = this.mirrors.get(source) ?? (await Mirror.create(this.newFolder(), context));
+    this.mirrors.set(source, mirror);
+    const commit = await mirror.fetch(GIT_ADDRESS.test(address) ? address : path, revision);
     // A skill at the top of a repository that has no name of its own takes the repository's.
-    const name = folderName(basename(path).replace(/^.*:|\.git$/g, '')) || 'skill';
-    const folder = join(mkdtempSync(join(this.scratch, 'source-')), name);
-    const commit = await checkOut(GIT_ADDRESS.test(address) ? address : path, revision, folder, {
-      env,
-      signal: this.signal,
-    });
-    return { folder, commit };
+    const folder = join(this.newFolder(), folderName(basename(path).replace(/^.*:|\.git$/g, '')) || 'skill');
+    await mirror.checkOut(commit, folder, part?.folders);
+    return { folder, commit, unsharedIn: async () => () => false };
+  }
+
+  private newFolder(): string {
+    this.scratch ??= realpathSync.native(mkdtempSync(join(this.workspace.env.TMPDIR || '/tmp', 'ax-skills-')));
+    return mkdtempSync(join(this.scratch, 'source-'));
   }
 }

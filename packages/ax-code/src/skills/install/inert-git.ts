@@ -1,0 +1,41 @@
+import { git } from '../../base/process.ts';
+import type { Env } from '../../base/workspace.ts';
+
+const SETTINGS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'maintenance.auto=false', 'gc.auto=0'];
+/** Set when ax-code runs in a git hook; they would point every command at the user's repository. */
+const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|SHALLOW_FILE|\w*OBJECT_DIRECTOR\w+)$/;
+
+export interface GitContext {
+  env: Env;
+  signal?: AbortSignal;
+}
+
+export type Git = (args: string[], input?: string) => Promise<string>;
+
+/** Git in `cwd`, running nothing that a repository names. */
+export function inertGit(cwd: string, { env: given, signal }: GitContext, settings: string[] = []): Git {
+  const env = {
+    ...Object.fromEntries(Object.entries(given).filter(([name]) => !REPOSITORY_VARIABLE.test(name))),
+    GIT_ALLOW_PROTOCOL: 'file:git:http:https:ssh',
+    GIT_TERMINAL_PROMPT: '0',
+    LC_ALL: 'C',
+  };
+  const options = [...SETTINGS, ...settings].flatMap((setting) => ['-c', setting]);
+  return (args, input) => git([...options, ...args], { cwd, env, signal, input });
+}
+
+export interface IndexEntry {
+  /** Its mode, object and stage. */
+  info: string;
+  /** From the folder that git runs in. */
+  path: string;
+  isLink: boolean;
+}
+
+export async function indexEntries(git: Git): Promise<IndexEntry[]> {
+  const lines = (await git(['ls-files', '--stage', '-z'])).split('\0').slice(0, -1);
+  return lines.map((line) => {
+    const tab = line.indexOf('\t');
+    return { info: line.slice(0, tab), path: line.slice(tab + 1), isLink: line.startsWith('120000') };
+  });
+}

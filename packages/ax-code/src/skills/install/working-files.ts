@@ -1,0 +1,45 @@
+// A folder that someone works in also holds files that were never meant to be shared.
+import { readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { isInside } from '../../base/paths.ts';
+import { foldersUpTo, isWorkTree } from '../../base/workspace.ts';
+import { isEnvFile } from '../../shell/env-files.ts';
+import { isSkillFile } from '../discover.ts';
+import { type GitContext, inertGit } from './inert-git.ts';
+
+export type PathTest = (path: string) => boolean;
+
+export function holdsSecrets(path: string): boolean {
+  return isEnvFile(path) || basename(path) === '.envrc';
+}
+
+/** Tells which files git ignores in the skills under one folder. */
+export class IgnoredFiles {
+  private readonly folder: string;
+  private readonly context: GitContext;
+  private readonly listings = new Map<string, Set<string>>();
+
+  constructor(folder: string, context: GitContext) {
+    this.folder = folder;
+    this.context = context;
+  }
+
+  /** A skill that is ignored as a whole has no ignored parts: the rule is about where it lies. */
+  async within(skill: string): Promise<PathTest> {
+    const workTree = foldersUpTo(skill).find(isWorkTree);
+    if (!workTree) return () => false;
+    const top = isInside(this.folder, workTree) ? workTree : this.folder;
+    const kept = this.listings.get(top) ?? (await this.keptUnder(top));
+    this.listings.set(top, kept);
+    const isIgnored: PathTest = (path) => isInside(top, path) && !kept.has(path.normalize());
+    const isKept = readdirSync(skill).some((name) => isSkillFile(name) && !isIgnored(join(skill, name)));
+    return isKept ? isIgnored : () => false;
+  }
+
+  /** The files that git does not ignore, and the folders that lead to them. */
+  private async keptUnder(top: string): Promise<Set<string>> {
+    const listing = await inertGit(top, this.context)(['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
+    const files = listing.split('\0').slice(0, -1);
+    return new Set(files.flatMap((file) => foldersUpTo(join(top, file).normalize(), top)));
+  }
+}

@@ -1,0 +1,84 @@
+import { readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { consumer, skillText, TWO_SKILLS, tree, upstream } from './install-support.ts';
+
+const DEPLOY = '.agents/skills/deploy/SKILL.md';
+const TRIAGE = '.agents/skills/triage/SKILL.md';
+
+/** A colleague has installed two skills, and then pulls a lock that updates one and drops the other. */
+async function afterPull() {
+  const source = upstream();
+  const [author, colleague] = [consumer({ '.gitignore': '.agents\n' }), consumer()];
+  async function share() {
+    author.commit();
+    colleague.git('pull', '--quiet', author.root, 'main');
+  }
+  function publish(body) {
+    source.write({ 'skills/deploy/SKILL.md': skillText('deploy', body) });
+    source.commit();
+  }
+  await author.skill('add', source.url);
+  await share();
+  await colleague.skill('install', '--frozen');
+  publish('Pinned.');
+  await author.skill('update');
+  await author.skill('remove', 'triage');
+  await share();
+  publish('Not pinned yet.');
+  return { author, colleague };
+}
+
+test.each([[[]], [['--frozen']]])("install %j follows a teammate's update and removal", async (flags) => {
+  const { author, colleague } = await afterPull();
+  expect(await colleague.skill('install', ...flags)).toMatchObject({ status: 0, stderr: '' });
+  expect(tree(colleague.root)).toEqual(tree(author.root));
+  expect(colleague.read(DEPLOY)).toContain('Pinned.');
+});
+
+test("a teammate's update and removal leave edited skills alone", async () => {
+  const { colleague } = await afterPull();
+  colleague.write({ [DEPLOY]: skillText('deploy', 'Mine.'), [TRIAGE]: skillText('triage', 'Mine.') });
+  const before = tree(colleague.root);
+  const { stderr } = await colleague.skill('install');
+  expect(stderr).toMatch(/deploy has local edits.*\n.*triage is no longer in ax-code\.lock/);
+  expect(tree(colleague.root)).toEqual(before);
+});
+
+test('a skill that left the lock stays if it is committed, or if the lock was deleted', async () => {
+  const source = upstream();
+  const [committed, unlocked] = [consumer(), consumer()];
+  for (const project of [committed, unlocked]) await project.skill('add', source.url);
+  committed.commit();
+  committed.write({ 'ax-code.lock': { version: 1, skills: {} } });
+  rmSync(unlocked.path('ax-code.lock'));
+  await unlocked.skill('add', source.url, '--skill', 'deploy');
+  for (const project of [committed, unlocked]) {
+    expect(await project.skill('install')).toMatchObject({ status: 0, stderr: '' });
+    expect(readdirSync(project.path('.agents/skills'))).toEqual(['deploy', 'triage']);
+  }
+});
+
+test.each([
+  ['sends any commit', ''],
+  ['sends only the tips of branches', '[protocol]\nversion = 0\n'],
+])('skills that were pinned at different commits are installed from a server that %s', async (_, gitConfig) => {
+  const source = upstream({ ...TWO_SKILLS, 'shared/style.md': 'Style', 'a[1]/SKILL.md': skillText('audit') });
+  symlinkSync('../../shared', source.path('skills/deploy/shared'));
+  const project = consumer({ '~/.gitconfig': gitConfig });
+  for (const name of ['deploy', 'triage', 'audit']) {
+    source.write({ 'shared/style.md': name, 'skills/ops/triage/notes.md': name });
+    source.commit();
+    await project.skill('add', source.url, '--skill', name);
+  }
+  const before = tree(project.root);
+  rmSync(project.path('.agents'), { recursive: true });
+  expect(await project.skill('install', '--frozen')).toMatchObject({ status: 0, stderr: '' });
+  expect(tree(project.root)).toEqual(before);
+  expect(project.read('.agents/skills/deploy/shared/style.md')).toBe('deploy');
+});
+
+test('add names the files that a commit of the project would leave out', async () => {
+  const project = consumer({ '.gitignore': 'scripts/\n' });
+  const { stderr } = await project.skill('add', upstream().url);
+  expect(stderr).toMatch(/^warning: deploy: git ignores scripts\/go\.sh\..*git add --force \.agents\/skills\/deploy/);
+});
