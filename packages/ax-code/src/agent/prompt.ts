@@ -11,6 +11,8 @@ import type { Turn } from './turn.ts';
 
 export interface Prompt {
   parts: UserPart[];
+  /** The user's own words, where the rest was piped or pasted. */
+  typed?: string;
   /** Paths to attach. */
   files?: readonly string[];
   /** Skills whose text is among the parts. */
@@ -54,14 +56,14 @@ export async function openTurn(title: string, turn: Turn): Promise<void> {
 
 /** Adds the user's message, with all that goes with it. A blocked prompt leaves no trace. */
 export async function submitPrompt(
-  { parts: typed, files = [], skills = [], gather }: Prompt,
+  { parts: given, typed, files = [], skills = [], gather }: Prompt,
   turn: Turn,
 ): Promise<void> {
   const { agent, conversation, workspace } = turn;
   await Promise.all([turn.catalog.refresh(), startSession(turn)]);
   const attachments = files.length > 0 ? await (await import('./attachments.ts')).readAttachments(files, turn) : [];
   const id = newID('msg');
-  const parts = await throughExtensions([...typed, ...attachments, ...((await gather?.(turn)) ?? [])], id, turn);
+  const parts = await throughExtensions([...given, ...attachments, ...((await gather?.(turn)) ?? [])], id, turn);
 
   const text = textOf(parts);
   await openTurn(text || (skills[0]?.name ?? ''), turn);
@@ -73,6 +75,6 @@ export async function submitPrompt(
   for (const skill of skills) turn.skillLoaded(skill);
   const systemBefore = conversation.prefix?.system;
   const { system } = await fixPrefix(turn);
-  const news = await skillNews(text, system !== systemBefore, turn);
+  const news = await skillNews(text, { typed, loaded: skills }, system !== systemBefore, turn);
   addUserMessage(turn, [...environmentNews(turn), ...agent.takeInjected(), ...parts, ...news], id);
 }

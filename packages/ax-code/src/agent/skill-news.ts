@@ -1,5 +1,6 @@
 // What the model is told about skills. The system prompt's list never changes; later news is appended.
 import { note, type TextPart } from '../protocol/messages.ts';
+import type { SuggestOptions } from '../skills/catalog.ts';
 import type { Turn } from './turn.ts';
 
 /** The whole list as the model last had it, or nothing if it had only a part. */
@@ -32,7 +33,12 @@ export function recommendSkills(turn: Turn): TextPart[] {
 }
 
 /** What joins a prompt: the list again if skills have changed, suggestions if the list is partial, and matches of `paths`. */
-export async function skillNews(prompt: string, isListingFresh: boolean, turn: Turn): Promise<TextPart[]> {
+export async function skillNews(
+  prompt: string,
+  options: SuggestOptions,
+  isListingFresh: boolean,
+  turn: Turn,
+): Promise<TextPart[]> {
   const { conversation, catalog } = turn;
   const parts: TextPart[] = [];
   const known = conversation.facts.get(CATALOG_FACT);
@@ -44,7 +50,7 @@ export async function skillNews(prompt: string, isListingFresh: boolean, turn: T
     }
   }
   if (!conversation.facts.get(CATALOG_FACT)) {
-    const suggestion = await catalog.suggest(prompt, [...turn.filesInPlay]);
+    const suggestion = await catalog.suggest(prompt, [...turn.filesInPlay], options);
     if (suggestion) {
       parts.push(note(suggestion.text));
       turn.emit({ type: 'skills.suggested', names: suggestion.names });

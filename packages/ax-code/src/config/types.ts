@@ -13,6 +13,8 @@ export interface PermissionRule {
   pattern: string;
   action: Action;
   scope: Scope;
+  /** The plugin that added it. */
+  plugin?: string;
 }
 
 export interface PluginEntry {

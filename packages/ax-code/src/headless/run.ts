@@ -50,7 +50,7 @@ export async function runHeadless(workspace: Workspace, typed: string, options: 
     const { signal } = interruption;
     const opening = Runtime.open(await openProject(workspace), { ...options, onEvent: reporter.event });
     runtime = await untilAborted(opening, signal);
-    const first = await runtime.prompt(prompt, { files: options.file, signal });
+    const first = await runtime.prompt(prompt, { files: options.file, typed, signal });
     const result = (await runtime.drain(signal)).reduce(joinResults, first);
     // Disposal can still report something, and the result must be the last line.
     await runtime.dispose();

@@ -89,7 +89,8 @@ function changesOf(draft: Draft, { config, workspace }: Project, plugin: Plugin)
     if (isNew && typeof options?.fetch === 'function') options.fetch = plugin.bind(options.fetch as typeof fetch);
   }
   const paths = (skills?.paths ?? []).map((path) => resolvePath(path, { cwd: workspace.root, home: workspace.home }));
-  const rules = [...config.permission, ...addedRules(before.permission, permission)];
+  const added = addedRules(before.permission, permission).map((rule) => ({ ...rule, plugin: plugin.name }));
+  const rules = [...config.permission, ...added];
   return { model, provider, command, mcp, permission: rules, skills: { paths: [...new Set(paths)] } };
 }
 

@@ -24,6 +24,8 @@ import { assembleTools } from './toolbox.ts';
 
 type Listener = (event: AgentEvent) => void;
 
+export type PromptExtras = Pick<Prompt, 'files' | 'typed'>;
+
 /** Everything wired together. Commands go in, events come out; the UI, `run`, `eval` and the SDK are its clients. */
 export class Runtime implements Services {
   readonly project: Project;
@@ -161,8 +163,8 @@ export class Runtime implements Services {
   }
 
   /** Takes text as the user typed it, slash commands included. Prompts run one after another. */
-  prompt(text: string, { files, signal }: PromptOptions = {}): Promise<TurnResult> {
-    return this.exclusively(signal, (ownSignal) => this.runText(text, files, ownSignal));
+  prompt(text: string, { signal, ...extras }: PromptOptions & PromptExtras = {}): Promise<TurnResult> {
+    return this.exclusively(signal, (ownSignal) => this.runText(text, extras, ownSignal));
   }
 
   /** Waits for the turns that plugins queue once the agent is idle, until there are no more or one fails. */
@@ -180,9 +182,9 @@ export class Runtime implements Services {
   }
 
   /** For use inside `exclusively`. */
-  async runText(text: string, files: PromptOptions['files'], signal: AbortSignal): Promise<TurnResult> {
+  async runText(text: string, { files, typed }: PromptExtras, signal: AbortSignal): Promise<TurnResult> {
     if (text.trim() === '') throw new AxError('usage', 'The prompt is empty.');
-    const prompt: Prompt = { parts: [{ type: 'text', text }], files };
+    const prompt: Prompt = { parts: [{ type: 'text', text }], files, typed };
     if (!text.trimStart().startsWith('/')) return this.runPrompt(prompt, signal);
     return (await import('./commands/dispatch.ts')).dispatch(this, text.trimStart(), prompt, signal);
   }

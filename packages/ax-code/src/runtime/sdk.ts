@@ -74,7 +74,7 @@ async function* streamTurn(
       pending.push(event);
       wake();
     });
-    return runtime.runText(text, options.files, ownSignal).finally(unsubscribe);
+    return runtime.runText(text, options, ownSignal).finally(unsubscribe);
   });
   const end = (): void => {
     isOver = true;

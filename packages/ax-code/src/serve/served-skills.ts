@@ -1,12 +1,15 @@
 import { AxError } from '../base/errors.ts';
 import type { Workspace } from '../base/workspace.ts';
 import { isTrusted, openProject } from '../config/project.ts';
-import type { PermissionRule } from '../config/types.ts';
+import type { PermissionRule, Project } from '../config/types.ts';
 import { actionFor } from '../permissions/rules.ts';
 import { openCatalog } from '../runtime/catalog.ts';
 import type { Catalog } from '../skills/catalog.ts';
 import { filesInPlay } from '../skills/files-in-play.ts';
 import { buildNote } from '../skills/listing.ts';
+
+/** Lets the project's plugins edit its config, as they do for the agent. */
+export type ApplyPlugins = (project: Project) => Promise<void>;
 
 interface View {
   catalog: Catalog;
@@ -18,11 +21,18 @@ interface View {
 /** What another agent's model may see of a project's skills, as the files and the config stand at each call. */
 export class ServedSkills {
   private readonly workspace: Workspace;
+  private readonly applyPlugins: ApplyPlugins;
   private view: View | undefined;
   private queue: Promise<unknown> = Promise.resolve();
 
-  constructor(workspace: Workspace) {
+  constructor(workspace: Workspace, applyPlugins: ApplyPlugins) {
     this.workspace = workspace;
+    this.applyPlugins = applyPlugins;
+  }
+
+  /** Has the index built in the background, so that the first match need not. A fault shows at the first call. */
+  warmUp(): void {
+    this.answer(({ catalog }) => catalog.suggest('', [])).catch(() => {});
   }
 
   search(query: string, offset?: number): Promise<string> {
@@ -52,7 +62,7 @@ export class ServedSkills {
   }
 
   /** One call at a time, so that none is left with a catalog that another has replaced. */
-  private answer(work: (view: View) => Promise<string> | string): Promise<string> {
+  private answer<T>(work: (view: View) => Promise<T> | T): Promise<T> {
     const answer = this.queue.then(async () => work(await this.refresh()));
     this.queue = answer.catch(() => {});
     return answer;
@@ -61,11 +71,12 @@ export class ServedSkills {
   /** A config that cannot be read fails the call, because it may hold a new `deny`. */
   private async refresh(): Promise<View> {
     const project = await openProject(this.workspace);
-    const { permission: rules, skills } = project.config;
-    const settings = JSON.stringify([rules, skills, isTrusted(project)]);
+    const { permission, skills, plugin } = project.config;
+    const settings = JSON.stringify([permission, skills, plugin, isTrusted(project)]);
     if (this.view?.settings !== settings) {
       await this.view?.catalog.dispose();
-      this.view = { catalog: openCatalog(project), rules, settings };
+      await this.applyPlugins(project);
+      this.view = { catalog: openCatalog(project), rules: project.config.permission, settings };
     }
     await this.view.catalog.refresh();
     return this.view;

@@ -3,10 +3,12 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
 import { VERSION } from '../base/version.ts';
 import type { Workspace } from '../base/workspace.ts';
-import { ServedSkills } from './served-skills.ts';
+import { type ApplyPlugins, ServedSkills } from './served-skills.ts';
 
 const INSTRUCTIONS =
   "This server holds the user's skills: written instructions for particular kinds of work. At the start of a task, call match_skills, then load_skill for any that fits, and follow it.";
+/** After the handshake, and mostly before anyone has typed a task. */
+const WARM_UP_DELAY_MS = 1000;
 const annotations = { readOnlyHint: true, openWorldHint: false };
 
 async function reply(text: Promise<string>): Promise<CallToolResult> {
@@ -52,11 +54,13 @@ function createServer(skills: ServedSkills): McpServer {
 }
 
 /** Serves the workspace's skills on stdin and stdout, until the client closes stdin. */
-export async function serveSkills(workspace: Workspace): Promise<void> {
-  const skills = new ServedSkills(workspace);
+export async function serveSkills(workspace: Workspace, applyPlugins: ApplyPlugins): Promise<void> {
+  const skills = new ServedSkills(workspace, applyPlugins);
+  const warmUp = setTimeout(() => skills.warmUp(), WARM_UP_DELAY_MS);
   const handle = serveStdio(() => createServer(skills));
   // The transport pauses stdin when it gives up on a client, and then no end is ever read.
   await new Promise((resolve) => process.stdin.once('end', resolve).once('close', resolve).once('pause', resolve));
+  clearTimeout(warmUp);
   await handle.close();
   await skills.dispose();
 }

@@ -44,8 +44,17 @@ export interface LoadedSkill {
   folder: string;
 }
 
+export interface SuggestOptions {
+  /** The user's own words, where the rest of the prompt was piped or pasted. */
+  typed?: string;
+  /** The skills whose text goes with the prompt already. */
+  loaded?: readonly { name: string }[];
+}
+
 const MAX_RECOMMENDED = 10;
 const MAX_SUGGESTED = 5;
+/** Places that typed words have first claim on, because a long paste would outweigh them. */
+const TYPED_PLACES = 3;
 
 function offered(ranked: Ranked[]): Entry[] {
   return ranked
@@ -133,9 +142,21 @@ export class Catalog {
   }
 
   /** A note on the skills that fit a prompt best. Nothing, if none fits or the listing shows them all in full. */
-  async suggest(prompt: string, filesInPlay: string[]): Promise<Note | undefined> {
+  async suggest(
+    prompt: string,
+    filesInPlay: string[],
+    { typed, loaded }: SuggestOptions = {},
+  ): Promise<Note | undefined> {
     if (this.listing(filesInPlay).complete) return undefined;
-    const skills = offered(await this.ranking(prompt, filesInPlay, false));
+    const bestFor = async (text: string): Promise<Entry[]> =>
+      offered(
+        (await this.ranking(text, filesInPlay, false)).filter(({ name }) => !loaded?.some((one) => one.name === name)),
+      );
+    const asked = typed && typed !== prompt ? await bestFor(typed) : [];
+    const skills = [...new Set([...asked.slice(0, TYPED_PLACES), ...(await bestFor(prompt)), ...asked])].slice(
+      0,
+      MAX_SUGGESTED,
+    );
     const introduction = 'These skills may fit this request, best first. Load one with the skill tool if it helps.';
     return buildNote('suggested_skills', introduction, skills);
   }
@@ -189,7 +210,12 @@ export class Catalog {
     this.ranker ??= new Ranker(this.shelves);
     // During a refresh, a shelf may hold an entry that has not been through the gates yet.
     const isEligible = (entry: Entry): boolean => this.winners.get(entry.name) === entry && !this.hidden.has(entry);
-    return this.ranker.rank(prompt, { isEligible, pathMatches: this.matchingPaths(filesInPlay), exhaustive });
+    return this.ranker.rank(prompt, {
+      isEligible,
+      byName: this.winners,
+      pathMatches: this.matchingPaths(filesInPlay),
+      exhaustive,
+    });
   }
 
   private async scan(): Promise<void> {

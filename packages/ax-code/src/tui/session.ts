@@ -6,7 +6,7 @@ import type { AgentEvent, TurnResult } from '../protocol/events.ts';
 import type { ModelInfo } from '../protocol/models.ts';
 import type { ApprovalAnswer, ApprovalRequest } from '../protocol/permissions.ts';
 import type { RuntimeOptions } from '../runtime/options.ts';
-import { Runtime } from '../runtime/runtime.ts';
+import { type PromptExtras, Runtime } from '../runtime/runtime.ts';
 import { currentModel } from '../runtime/status.ts';
 import { Completion } from './completion.ts';
 import { mentionedFiles } from './mentions.ts';
@@ -14,6 +14,8 @@ import { PromptHistory } from './prompt-history.ts';
 import { statusLine } from './status-line.ts';
 import { Transcript } from './transcript/transcript.ts';
 import type { Controller, Entry, Ui } from './ui.ts';
+
+const FOLDED_PASTE = /\[paste #\d[^\]]{0,30}\]/g;
 
 /** Joins the UI to a runtime: takes what is submitted, one entry at a time, and shows what comes of it. */
 export class Session implements Controller {
@@ -91,7 +93,7 @@ export class Session implements Controller {
   }
 
   /** Sends text as a prompt or a slash command, and shows its outcome. */
-  async send(text: string, files?: string[]): Promise<TurnResult> {
+  async send(text: string, extras?: PromptExtras): Promise<TurnResult> {
     const { runtime, transcript } = this;
     const before = runtime.agent.conversation;
     const turn = new AbortController();
@@ -99,7 +101,7 @@ export class Session implements Controller {
     let result: TurnResult;
     try {
       await transcript.begin();
-      result = await runtime.prompt(text, { files, signal: turn.signal });
+      result = await runtime.prompt(text, { ...extras, signal: turn.signal });
     } finally {
       this.turn = undefined;
       transcript.end();
@@ -127,7 +129,7 @@ export class Session implements Controller {
     // What a folded paste happens to name was never seen by the user, so it is not attached.
     const files = mentionedFiles(shown, this.runtime.project.workspace);
     if (files.length > 0) this.transcript.notice('info', `Attached ${files.join(', ')}`);
-    const result = await this.send(text, files);
+    const result = await this.send(text, { files, typed: shown.replace(FOLDED_PASTE, ' ').trim() });
     if (result.proposesPlan && this.ui.queue.length === 0) await (await import('./commands.ts')).offerPlan(this);
   }
 

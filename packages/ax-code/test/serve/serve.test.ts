@@ -1,5 +1,7 @@
-import { rmSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { PLUGINS } from '../plugins/support.ts';
+import { filler } from '../skills/support.ts';
 import { playground } from '../support/playground.ts';
 import { connectTo } from './support.ts';
 
@@ -75,6 +77,31 @@ test('edits to skills and to permissions take effect at the next call', async ()
   rmSync(place.path('ax-code.json'));
   place.write(skill('kiln', 'Cool the oven.'));
   expect((await call('search_skills', { query: 'kiln' })).text).toContain('Cool the oven.');
+});
+
+test("a plugin's rules and skill paths hold, as they do for the agent", async () => {
+  const { call, place } = await connect({
+    ...skill('kiln', 'Fire the kiln.'),
+    'extra/glaze/SKILL.md': '---\nname: glaze\ndescription: Mix a glaze.\n---\nBody of glaze.',
+  });
+  const load = (name) => call('load_skill', { name });
+  expect((await load('kiln')).text).toContain('Body of kiln.');
+  place.write({
+    [`${PLUGINS}/team.mjs`]: `export default () => ({ config(config) {
+      console.log('not protocol');
+      config.skills.paths.push('extra');
+      config.permission.skill = { kiln: 'deny' };
+    } });`,
+  });
+  expect((await load('kiln')).text).toMatch(/^No skill named/);
+  expect((await load('glaze')).text).toContain('Body of glaze.');
+  expect((await place.cli(['skill', 'why', 'kiln'])).stdout).toContain('"kiln" from the plugin team.mjs');
+});
+
+test('a large catalog is indexed before anyone asks', async () => {
+  const { place } = await connect(filler(120));
+  const cache = place.path('~/.cache/ax-code/skills');
+  await expect.poll(() => readdirSync(cache).join()).toContain('index');
 });
 
 test('ends when its input does, with nothing but protocol on stdout', async () => {

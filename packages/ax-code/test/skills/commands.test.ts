@@ -158,3 +158,25 @@ test('test reports prompts that miss or wrongly hit, and files that it cannot us
   );
   expect(stdout).toMatch(/FAIL {2}typo.*Did you mean "shouldNot"\?/);
 });
+
+test('match and why say when the list is complete, so that nothing is suggested', async () => {
+  const { skill: run, write } = project(skill('helm', 'Write Helm charts'));
+  const outputs = async () => [await run('match', 'helm chart'), await run('why', 'helm', '--prompt', 'helm chart')];
+  for (const { stdout } of await outputs()) expect(stdout).toContain('no suggestions are sent');
+  write(filler(120));
+  for (const { stdout } of await outputs()) expect(stdout).not.toContain('no suggestions are sent');
+});
+
+test('test takes triggers.yml, and says why a skill cannot be tested', async () => {
+  const { skill: run } = project({
+    ...MIXED,
+    [`${SKILLS}/deploy/evals/triggers.yml`]: 'should: [deploy the service to staging]',
+    [`${SKILLS}/manual/evals/triggers.yaml`]: 'should: [by hand]',
+    [`${SKILLS}/sidecar/evals/triggers.yaml`]: 'shouldNot: [about sidecar]',
+    [`${SKILLS}/broken/evals/triggers.yaml`]: 'shouldNot: [hello]',
+  });
+  expect((await run('test')).stdout).toMatch(
+    /FAIL {2}broken .*true or false.*\npass {2}deploy.*\nFAIL {2}manual +the model cannot load it.*\npass {2}sidecar/,
+  );
+  expect((await run('test', 'internal-x')).stdout).toContain('it has no evals/triggers.yaml');
+});

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { call, jsonLines, scripted } from '../support/scripted.ts';
-import { filler, MANUAL_SIDECAR, SKILLS, settle, sidecarOf, skill, skillText } from './support.ts';
+import { AUDIT_WORDS, AUDITS, filler, MANUAL_SIDECAR, SKILLS, settle, sidecarOf, skill, skillText } from './support.ts';
 
 const listingIn = ({ system }) => /<available_skills>.*<\/available_skills>/s.exec(system)[0];
 const suggestedIn = (stdout) => jsonLines(stdout).find(({ type }) => type === 'skills.suggested')?.names ?? [];
@@ -98,6 +98,23 @@ test('a paths match that comes later is appended once', async () => {
   expect(server.requests.map(({ raw }) => raw.split('<recommended_skills>').length - 1)).toEqual([0, 1, 1]);
   expect(server.requests[1].raw).toMatch(/<recommended_skills>.*- sql-style: /);
   expect(server.violations).toEqual([]);
+});
+
+test('piped input does not crowd out what the typed request needs', async () => {
+  const { cli } = await scripted([], {
+    files: { ...filler(120), ...AUDITS, ...skill('haiku', 'Compose a haiku poem') },
+  });
+  const input = `${AUDIT_WORDS}\n`.repeat(40);
+  const names = suggestedIn((await cli(['run', '--format', 'json', 'make this a haiku'], { input })).stdout);
+  expect(names).toEqual(['haiku', ...Array(4).fill(expect.stringMatching(/-audit$/))]);
+});
+
+test('a skill that a slash command loads is not suggested as well', async () => {
+  const files = { ...filler(120), ...skill('zebra', 'Count zebra stripes'), ...skill('okapi', 'Count okapi stripes') };
+  const { run } = await scripted([], { files });
+  expect(suggestedIn((await run('--format', 'json', '/zebra count zebra and okapi stripes')).stdout)).toEqual([
+    'okapi',
+  ]);
 });
 
 test('an omitted skill is suggested to the model and the user, but not loaded', async () => {

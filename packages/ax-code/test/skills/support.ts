@@ -22,6 +22,15 @@ export function filler(count) {
   return Object.assign({}, ...Array.from({ length: count }, (_, n) => one(n)));
 }
 
+const AUDIT_TOPICS = ['invoice', 'tax', 'payroll', 'refund', 'pension', 'dividend'];
+const AUDIT_DETAIL = 'accrual amortization subtotal rounding currency';
+/** Enough skills to take every place among the suggestions, and a text that they all fit well. */
+export const AUDITS = Object.assign(
+  {},
+  ...AUDIT_TOPICS.map((topic) => skill(`${topic}-audit`, `${topic} ${AUDIT_DETAIL}`)),
+);
+export const AUDIT_WORDS = `${AUDIT_TOPICS.join(' ')} ${AUDIT_DETAIL}`;
+
 /** Files younger than a clock tick are never taken from a cache. */
 export const settle = () => sleep(80);
 

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { AUDIT_WORDS, AUDITS, filler } from '../skills/support.ts';
 import { call, scripted, shell } from '../support/scripted.ts';
 import { KEYS } from '../support/terminal.ts';
 import { ARMED, count, openUi, scriptedUi, skill } from './support.ts';
@@ -151,4 +152,12 @@ test('skills that are suggested to the model are named', async () => {
   const { ui } = await scriptedUi([], { files });
   ui.send('count the stripes of the zebras in these photographs');
   expect(await ui.settled('Done.')).toContain('Suggested skills: zebra');
+});
+
+test('a long paste does not crowd out what the typed request needs', async () => {
+  const haiku = { '.agents/skills/haiku/SKILL.md': skill('haiku', 'Compose a haiku poem') };
+  const { ui } = await scriptedUi([], { files: { ...filler(120), ...AUDITS, ...haiku } });
+  ui.paste(`${AUDIT_WORDS}\r`.repeat(30));
+  ui.send(' make this a haiku');
+  expect(await ui.settled('Done.')).toContain('Suggested skills: haiku');
 });

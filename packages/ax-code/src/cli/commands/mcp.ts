@@ -41,6 +41,6 @@ export function define(command: Command): void {
     .description("Offer this project's skills to another MCP client, over stdio")
     .action(async () => {
       const { serveSkills } = await import('../../serve/server.ts');
-      await serveSkills((await currentProject()).workspace);
+      await serveSkills((await currentProject()).workspace, (project) => withPlugins(() => {}, project));
     });
 }

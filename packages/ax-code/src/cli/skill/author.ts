@@ -6,7 +6,8 @@ import { displayPath, resolvePath } from '../../base/paths.ts';
 import { clip, oneLine, plural } from '../../base/text.ts';
 import { rootsOf } from '../../runtime/catalog.ts';
 import { SKILL_FILE } from '../../skills/discover.ts';
-import { hasTriggers, TRIGGERS_FILE, type TriggerResult, testTriggers } from '../../skills/triggers.ts';
+import { type TriggerResult, testTriggers } from '../../skills/triggers.ts';
+import { TRIGGERS_FILE, triggersFileOf } from '../../skills/triggers-file.ts';
 import { isValidName, NAME_RULE, validatePath, validateRoots } from '../../skills/validate.ts';
 import { print, printJson } from '../output.ts';
 import { currentProject, currentWorkspace } from '../project.ts';
@@ -85,7 +86,7 @@ export async function test(names: string[], { json }: { json?: boolean }): Promi
   const skills =
     names.length > 0
       ? names.map((name) => skillNamed(inventory, name))
-      : (own.length > 0 ? own : inventory).filter(hasTriggers);
+      : (own.length > 0 ? own : inventory).filter(triggersFileOf);
   const results: TriggerResult[] = [];
   for (const skill of skills) results.push(await testTriggers(catalog, skill, project.workspace));
   const failed = results.filter(({ passed }) => !passed).length;

@@ -3,7 +3,7 @@ import { clip } from '../../base/text.ts';
 import { filesInPlay } from '../../skills/files-in-play.ts';
 import type { Skill } from '../../skills/types.ts';
 import { print, printDiagnostics, printError, printJson, printTable } from '../output.ts';
-import { currentCatalog, skillNamed, withShortPaths } from './context.ts';
+import { ALL_LISTED, currentCatalog, skillNamed, withShortPaths } from './context.ts';
 
 const SHOWN_MATCHES = 20;
 
@@ -52,4 +52,5 @@ export async function match(prompt: string, { file, json }: { file: string[]; js
   if (json) return printJson({ matches });
   printTable(matches.map(({ name, score }) => [score.toFixed(2), name, suggested.includes(name) ? 'suggested' : '']));
   if (suggested.length === 0) print('No skill fits well enough to be suggested.');
+  else if (catalog.listing(files).complete) print(ALL_LISTED);
 }

@@ -9,6 +9,8 @@ import type { Catalog } from '../../skills/catalog.ts';
 import type { Skill } from '../../skills/types.ts';
 import { currentProject } from '../project.ts';
 
+export const ALL_LISTED = "Every skill is in the model's list in full, so no suggestions are sent.";
+
 export async function currentCatalog(): Promise<{ project: Project; catalog: Catalog }> {
   const project = await currentProject();
   // A plugin's `config` hook may add skill paths.

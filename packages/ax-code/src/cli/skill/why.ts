@@ -11,7 +11,7 @@ import { readSkill } from '../../skills/read.ts';
 import { SIDECAR_CONTROL } from '../../skills/sidecar.ts';
 import type { Skill } from '../../skills/types.ts';
 import { print } from '../output.ts';
-import { currentCatalog, skillNamed, withShortPaths } from './context.ts';
+import { ALL_LISTED, currentCatalog, skillNamed, withShortPaths } from './context.ts';
 
 function manualOnlyCause({ location, source, description }: Skill): string {
   if (description === '') return 'it has no description';
@@ -23,7 +23,8 @@ function manualOnlyCause({ location, source, description }: Skill): string {
 
 function gateLines(skill: Skill, { config }: Project): string[] {
   const rule = findRule(config.permission, 'skill', (pattern) => matchesWildcard(pattern, skill.name));
-  const ruleText = `the permission rule "${rule?.pattern}" in the ${rule?.scope} config`;
+  const origin = rule?.plugin ? `from the plugin ${rule.plugin}` : `in the ${rule?.scope} config`;
+  const ruleText = `the permission rule "${rule?.pattern}" ${origin}`;
   if (rule?.action === 'deny') return [`Denied by ${ruleText}: neither you nor the model can load it.`];
   if (skill.diagnostics.some(({ severity }) => severity === 'error'))
     return ['Broken: neither you nor the model can load it until this is mended.'];
@@ -70,6 +71,9 @@ export async function why(name: string, { prompt, file }: { prompt?: string; fil
     ...withShortPaths(problems, workspace).map((problem) => `${problem.severity}: ${formatDiagnostic(problem)}`),
   ];
   if (skill.modelInvocable) lines.push(budgetLine(skill, catalog, files));
-  if (skill.modelInvocable && prompt !== undefined) lines.push(await rankLine(skill, catalog, prompt, files));
+  if (skill.modelInvocable && prompt !== undefined) {
+    lines.push(await rankLine(skill, catalog, prompt, files));
+    if (catalog.listing(files).complete) lines.push(ALL_LISTED);
+  }
   print(lines.join('\n'));
 }

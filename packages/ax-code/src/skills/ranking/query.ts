@@ -43,7 +43,7 @@ interface PromptTerm {
 }
 
 /** What is asked stands at the start or the end of a long paste. */
-function bounded(prompt: string): string {
+export function bounded(prompt: string): string {
   const half = MAX_PROMPT_CHARACTERS / 2;
   return prompt.length > MAX_PROMPT_CHARACTERS ? `${prompt.slice(0, half)} ${prompt.slice(-half)}` : prompt;
 }

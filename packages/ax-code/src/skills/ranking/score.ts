@@ -4,6 +4,7 @@
 import type { Entry, Match } from '../types.ts';
 import { holdsBody } from './build.ts';
 import { type Finalist, wordingBonuses } from './close-reading.ts';
+import { possibleNames, withNamedFirst } from './named.ts';
 import { type IndexedShelf, Query } from './query.ts';
 
 const CANDIDATES = 50;
@@ -33,6 +34,7 @@ export interface Ranked extends Match {
 
 export interface RankOptions {
   isEligible: (entry: Entry) => boolean;
+  byName: ReadonlyMap<string, Entry>;
   /** The skills whose `paths` match files in play. */
   pathMatches: readonly Entry[];
   /** Whether to go on past the candidates, to every skill that shares a term with the prompt. */
@@ -98,7 +100,10 @@ export function rankSkills(prompt: string, shelves: readonly IndexedShelf[], opt
   for (const [place, one] of finalists.entries()) one.score += bonuses[place] as number;
   const strong = new Set(strongOnes(query, finalists.sort(bestFirst)));
   for (const one of found) if (one.entry.root.source === 'built-in') one.score *= BUILT_IN_FACTOR;
-  return (options.exhaustive ? found : top)
+  const ranked = (options.exhaustive ? found : top)
     .sort(bestFirst)
     .map((one) => ({ name: one.entry.name, entry: one.entry, score: one.score, isStrong: strong.has(one) }));
+  const { byName, isEligible } = options;
+  const named = possibleNames(prompt).flatMap((name) => byName.get(name) ?? byName.get(name.toLowerCase()) ?? []);
+  return withNamedFirst(ranked, new Set(named.filter(isEligible)));
 }
