@@ -77,6 +77,14 @@ test.each([
   expect(project.read('.agents/skills/deploy/shared/style.md')).toBe('deploy');
 });
 
+test('skills are installed although the state folder cannot be reached', async () => {
+  const project = consumer();
+  symlinkSync('.local', project.path('~/.local'));
+  const added = await project.skill('add', upstream().url);
+  expect(added).toMatchObject({ status: 0, stderr: expect.stringContaining('The skills are in place, but') });
+  expect(project.exists(DEPLOY)).toBe(true);
+});
+
 test('add names the files that a commit of the project would leave out', async () => {
   const project = consumer({ '.gitignore': 'scripts/\n' });
   const { stderr } = await project.skill('add', upstream().url);

@@ -1,5 +1,6 @@
 // What was last installed in this checkout. When a pull changes the lock, it tells an older version from an edit.
 import { join } from 'node:path';
+import { isFile } from '../../base/files.ts';
 import { readStore, writeStore } from '../../base/store.ts';
 import { projectKey, type Workspace } from '../../base/workspace.ts';
 
@@ -13,7 +14,9 @@ function fileOf(workspace: Workspace): string {
 }
 
 export function readReceipts(workspace: Workspace): Receipts {
-  const stored = readStore<{ skills?: Record<string, string> }>(fileOf(workspace), RECEIPTS_VERSION);
+  const file = fileOf(workspace);
+  // A container's user may have no home to enter.
+  const stored = isFile(file) ? readStore<{ skills?: Record<string, string> }>(file, RECEIPTS_VERSION) : undefined;
   return new Map(Object.entries(stored?.skills ?? {}));
 }
 
