@@ -148,17 +148,13 @@ export class Catalog {
     { typed, loaded }: SuggestOptions = {},
   ): Promise<Note | undefined> {
     if (this.listing(filesInPlay).complete) return undefined;
+    const isNew = ({ name }: Ranked): boolean => !loaded?.some((skill) => skill.name === name);
     const bestFor = async (text: string): Promise<Entry[]> =>
-      offered(
-        (await this.ranking(text, filesInPlay, false)).filter(({ name }) => !loaded?.some((one) => one.name === name)),
-      );
+      offered((await this.ranking(text, filesInPlay, false)).filter(isNew));
     const asked = typed && typed !== prompt ? await bestFor(typed) : [];
-    const skills = [...new Set([...asked.slice(0, TYPED_PLACES), ...(await bestFor(prompt)), ...asked])].slice(
-      0,
-      MAX_SUGGESTED,
-    );
+    const skills = new Set([...asked.slice(0, TYPED_PLACES), ...(await bestFor(prompt)), ...asked]);
     const introduction = 'These skills may fit this request, best first. Load one with the skill tool if it helps.';
-    return buildNote('suggested_skills', introduction, skills);
+    return buildNote('suggested_skills', introduction, [...skills].slice(0, MAX_SUGGESTED));
   }
 
   /** Every eligible skill that has anything in common with the prompt, best first, from the full index. */

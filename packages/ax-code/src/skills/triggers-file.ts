@@ -9,9 +9,13 @@ import type { Skill } from './types.ts';
 export const TRIGGERS_FILE = 'evals/triggers.yaml';
 const KEYS = ['should', 'shouldNot'];
 /** A list item's dash, and its text with the deeper lines that follow. */
-const ITEM = /^( *)- (.*(?:\n+\1 .*)*)/gm;
+const ITEM = /^( *)- (.*(?:\n(?: *\n)*\1 +\S.*)*)/gm;
 /** A real comment has a space after its `#`, or a line of its own. */
-const COMMENT = /(?:^|\s)#\s.*|\n\s*#.*/g;
+const COMMENT = /(?:^|\s)#+(?:[ \t].*|$)|\n *#.*/gm;
+/** YAML would take the `#123` of `PR #123` for a comment. */
+const CUT_SHORT = /^ *[^\s"'|>].*? #+[^\s#]/;
+/** An alias, or keys and items that were indented or nested by mistake. */
+const MEANT_AS_YAML = /^\*\w+$|^prompt: |\n *(?:- |should\w*:)/;
 
 export interface Trigger {
   prompt: string;
@@ -27,7 +31,7 @@ export function triggersFileOf({ location }: Skill): string | undefined {
 function quotedAsTyped(item: string, indent: string, text: string): string {
   const parsed = parseMapping(`items:\n${item}`, 1);
   const isText = !(parsed instanceof SkillFault) && typeof (parsed.items as unknown[])[0] === 'string';
-  if (isText && /^ *["'|>]/.test(text)) return item;
+  if ((isText && !CUT_SHORT.test(oneLine(text))) || MEANT_AS_YAML.test(text)) return item;
   return `${indent}- ${JSON.stringify(oneLine(text.replace(COMMENT, '')))}${text.replace(/[^\n]/g, '')}`;
 }
 

@@ -44,6 +44,61 @@ test("a teammate's update and removal leave edited skills alone", async () => {
   expect(tree(colleague.root)).toEqual(before);
 });
 
+test('--frozen fails on a committed folder that is behind the lock, wherever it runs', async () => {
+  const { colleague } = await afterPull();
+  colleague.git('add', '--force', '.agents');
+  expect(await colleague.skill('install', '--frozen')).toMatchObject({ status: 1 });
+});
+
+test('a skill from a plain folder, which may be its only copy, stays when it leaves the lock', async () => {
+  const project = consumer({ 'draft/SKILL.md': skillText('deploy') });
+  await project.skill('add', 'draft');
+  project.write({ 'ax-code.lock': { version: 1, skills: {} } });
+  await project.skill('install');
+  expect(project.exists(DEPLOY)).toBe(true);
+});
+
+test('a skill is never replaced by a copy of itself', async () => {
+  const project = consumer({ [DEPLOY]: skillText('deploy'), '.agents/skills/deploy/.env.local': 'KEY=1' });
+  const before = tree(project.root);
+  const added = await project.skill('add', '--force', '.agents/skills/deploy');
+  expect(added).toMatchObject({ status: 1, stderr: expect.stringContaining('its own source') });
+  expect(tree(project.root)).toEqual(before);
+});
+
+test("a folder's pin, with its submodule, is installed although git has since come to ignore a part", async () => {
+  const project = consumer({ 'tools/SKILL.md': skillText('deploy'), 'tools/dist/a.js': '' });
+  project.git('-c', 'protocol.file.allow=always', 'submodule', 'add', upstream({ 'lib.sh': '' }).root, 'tools/lib');
+  await project.skill('add', 'tools');
+  const before = tree(project.path('.agents'));
+  expect(Object.keys(before)).toContain('skills/deploy/lib/lib.sh');
+  rmSync(project.path('.agents'), { recursive: true });
+  project.write({ '.gitignore': '/tools/dist' });
+  expect(await project.skill('install', '--frozen')).toMatchObject({ status: 0, stderr: '' });
+  expect(tree(project.path('.agents'))).toEqual(before);
+});
+
+test.each([
+  ['only meant to be added', (git) => git('add', '-N', '.')],
+  ['marked skip-worktree', (git) => git('add', '.') + git('update-index', '--skip-worktree', DEPLOY)],
+  [
+    'in a submodule',
+    (git) => {
+      for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Add']]) git('-C', '.agents/skills', ...args);
+      git('add', '.');
+    },
+  ],
+])('restoring line ends stages nothing for a skill that is %s', async (_, prepare) => {
+  const project = consumer();
+  await project.skill('add', upstream().url);
+  prepare(project.git);
+  const staged = () => project.git('ls-files', '-v', '--stage') + project.git('diff', '--cached', '--name-status');
+  const before = staged();
+  project.write({ [DEPLOY]: skillText('deploy').replaceAll('\n', '\r\n') });
+  expect(await project.skill('install')).toMatchObject({ status: 0, stderr: '' });
+  expect([project.read(DEPLOY), staged()]).toEqual([skillText('deploy'), before]);
+});
+
 test('a skill that left the lock stays if it is committed, or if the lock was deleted', async () => {
   const source = upstream();
   const [committed, unlocked] = [consumer(), consumer()];

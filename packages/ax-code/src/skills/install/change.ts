@@ -2,24 +2,36 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { AxError, messageOf } from '../../base/errors.ts';
 import type { Workspace } from '../../base/workspace.ts';
 import { Destination, SKILLS_FOLDER } from './destination.ts';
-import { readLock } from './lock.ts';
+import { type Lock, readLock } from './lock.ts';
 import { Plan } from './plan.ts';
 import { ProjectGit } from './project-git.ts';
-import { readReceipts, writeReceipts } from './receipts.ts';
+import { type Receipts, readReceipts, writeReceipts } from './receipts.ts';
 import { Sources } from './sources.ts';
 
 const MAX_ATTEMPTS = 200;
 const MAX_PAUSE_MS = 200;
 
-/** The change stands by now, so a failure here is only a warning. */
+/** The receipts that let `install` replace or remove a folder. A committed one is git's to change. */
+async function receiptsFor(lock: Lock | undefined, workspace: Workspace, git: ProjectGit): Promise<Receipts> {
+  // Whoever deletes the lock keeps the skills as their own.
+  if (!lock) return new Map();
+  const receipts = readReceipts(workspace);
+  const outdated = [...receipts.keys()].filter((name) => receipts.get(name) !== lock.get(name)?.textHash);
+  if (outdated.length === 0) return receipts;
+  const committed = await git.committedSkills().catch(() => new Set(outdated));
+  for (const name of outdated) if (committed.has(name)) receipts.delete(name);
+  return receipts;
+}
+
+/** The change stands by now, so nothing here fails the command. Git may be locked by the hook that runs it. */
 async function followUp(plan: Plan, workspace: Workspace, git: ProjectGit): Promise<void> {
-  const steps = [
-    async () => writeReceipts(workspace, plan.receipts),
-    () => git.recheck(plan.lineEndSwaps),
-    async () => plan.warnings.push(...(await git.partlyIgnored(plan.swaps))),
-  ];
-  for (const step of steps)
-    await step().catch((error) => plan.warnings.push(`The skills are in place, but: ${messageOf(error)}`));
+  try {
+    writeReceipts(workspace, plan.receipts);
+  } catch (error) {
+    plan.warnings.push(`The skills are in place, but their versions could not be recorded: ${messageOf(error)}`);
+  }
+  await git.recheck(plan.lineEndSwaps).catch(() => {});
+  plan.warnings.push(...(await git.partlyIgnored(plan.swaps).catch(() => [])));
 }
 
 /** Lets `decide` fill in a plan, and carries out all of it or none. The project is untouched while sources are fetched. */
@@ -37,7 +49,7 @@ export async function changeSkills(
       rival = destination.recover();
       if (rival === undefined) {
         const lock = readLock(destination.lockFile);
-        const plan = new Plan(lock, readReceipts(workspace), { destination, sources, git });
+        const plan = new Plan(lock, await receiptsFor(lock, workspace, git), destination, sources);
         await decide(plan);
         signal.throwIfAborted();
         if (destination.apply(plan.swaps, lock, plan.pins)) {

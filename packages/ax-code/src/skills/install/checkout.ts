@@ -3,11 +3,12 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { AxError, messageOf } from '../../base/errors.ts';
 import { foldersUpTo } from '../../base/workspace.ts';
-import { type Git, type GitContext, indexEntries, inertGit } from './inert-git.ts';
+import { entriesOf, type Git, type GitContext, inertGit } from './inert-git.ts';
 
 const SETTINGS = ['core.symlinks=true', 'core.sparseCheckout=false', 'submodule.recurse=false'];
 /** `info/attributes` outranks the repository's own, and with `-text` also `core.autocrlf`. */
 const VERBATIM = '* -text -eol -filter -ident -working-tree-encoding\n';
+const LINK_MODE = '120000';
 /** What git says when a server will not send one commit alone, or the name is an abbreviated commit. */
 const NEEDS_HISTORY = /shallow|unadvertised|not our ref|couldn't find remote ref/;
 
@@ -61,10 +62,11 @@ export class Mirror {
     const git: Git = (args, input) => this.git(['--work-tree', target, ...args], input);
     mkdirSync(target, { recursive: true });
     await git(['read-tree', commit]);
-    const wanted =
-      folders && (await indexEntries(git)).filter(({ path }) => foldersUpTo(path).some((up) => folders.has(up)));
+    const pathOf = (entry: string): string => entry.slice(entry.indexOf('\t') + 1);
+    const isWanted = (entry: string): boolean => foldersUpTo(pathOf(entry)).some((folder) => folders?.has(folder));
+    const wanted = folders && entriesOf(await git(['ls-files', '--stage', '-z'])).filter(isWanted);
     // A link may lead anywhere in the source.
-    if (!wanted || wanted.some(({ isLink }) => isLink)) await git(['checkout-index', '--all']);
-    else await git(['checkout-index', '-z', '--stdin'], wanted.map(({ path }) => `${path}\0`).join(''));
+    if (!wanted || wanted.some((entry) => entry.startsWith(LINK_MODE))) await git(['checkout-index', '--all']);
+    else await git(['checkout-index', '-z', '--stdin'], wanted.map((entry) => `${pathOf(entry)}\0`).join(''));
   }
 }

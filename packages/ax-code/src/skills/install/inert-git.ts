@@ -24,18 +24,7 @@ export function inertGit(cwd: string, { env: given, signal }: GitContext, settin
   return (args, input) => git([...options, ...args], { cwd, env, signal, input });
 }
 
-export interface IndexEntry {
-  /** Its mode, object and stage. */
-  info: string;
-  /** From the folder that git runs in. */
-  path: string;
-  isLink: boolean;
-}
-
-export async function indexEntries(git: Git): Promise<IndexEntry[]> {
-  const lines = (await git(['ls-files', '--stage', '-z'])).split('\0').slice(0, -1);
-  return lines.map((line) => {
-    const tab = line.indexOf('\t');
-    return { info: line.slice(0, tab), path: line.slice(tab + 1), isLink: line.startsWith('120000') };
-  });
+/** The entries of a listing that git made with `-z`. */
+export function entriesOf(listing: string): string[] {
+  return listing.split('\0').slice(0, -1);
 }

@@ -1,24 +1,13 @@
 // Decides what each command would change. Nothing here writes to the project.
 import { AxError } from '../../base/errors.ts';
 import { clip, didYouMean } from '../../base/text.ts';
-import type { Contents, Hashes } from './contents.ts';
+import type { Hashes } from './contents.ts';
 import { type Destination, SKILLS_FOLDER, type Swap } from './destination.ts';
+import { type Fetched, Fetcher } from './fetcher.ts';
 import { folderName, LOCK_FILE, type Lock, type Pin } from './lock.ts';
-import { contentsOf, findOffers, type Offer } from './offers.ts';
-import type { ProjectGit } from './project-git.ts';
+import type { Offer } from './offers.ts';
 import type { Receipts } from './receipts.ts';
-import { type Origin, originOf, type Part, type Snapshot, type Sources } from './sources.ts';
-
-interface Fetched {
-  pin: Pin;
-  contents: Contents;
-}
-
-interface Surroundings {
-  destination: Destination;
-  sources: Sources;
-  git: ProjectGit;
-}
+import type { Origin, Sources } from './sources.ts';
 
 function describe({ source, commit }: Pin): string {
   return commit ? `${source} at commit ${commit.slice(0, 7)}` : source;
@@ -36,19 +25,16 @@ export class Plan {
   private readonly hasLock: boolean;
   private readonly destination: Destination;
   private readonly sources: Sources;
-  private readonly git: ProjectGit;
-  private readonly offers = new Map<Snapshot, Offer[]>();
-  private readonly parts = new Map<string, Part>();
+  private readonly fetcher: Fetcher;
   private readonly seen = new Map<string, Hashes | undefined>();
 
-  constructor(lock: Lock | undefined, receipts: Receipts, { destination, sources, git }: Surroundings) {
+  constructor(lock: Lock | undefined, receipts: Receipts, destination: Destination, sources: Sources) {
     this.hasLock = lock !== undefined;
     this.pins = new Map(lock);
-    // Whoever deletes the lock keeps the skills as their own.
-    this.receipts = new Map(lock && receipts);
+    this.receipts = receipts;
     this.destination = destination;
     this.sources = sources;
-    this.git = git;
+    this.fetcher = new Fetcher(sources, this.pins, destination.folder, this.warnings);
   }
 
   /** Adds the named skills of a source, or all that can be installed. */
@@ -56,10 +42,10 @@ export class Plan {
     const snapshot = await this.sources.open(origin);
     const taken = new Map<string, Offer>();
     const clashes: string[] = [];
-    for (const offer of this.choose(this.offersIn(snapshot), wanted, origin)) {
+    for (const offer of this.choose(this.fetcher.offersIn(snapshot), wanted, origin)) {
       const { name, path } = offer;
       const twin = taken.get(name.toLowerCase());
-      const fetched = twin ? `${twin.path} has the same name` : await this.read(origin, snapshot, offer);
+      const fetched = twin ? `${twin.path} has the same name` : await this.fetcher.read(origin, snapshot, offer);
       if (typeof fetched !== 'string') {
         taken.set(name.toLowerCase(), offer);
         const clash = force ? undefined : this.clash(name, fetched.pin);
@@ -80,7 +66,7 @@ export class Plan {
   /** Moves the named skills, or all, to what their sources hold now. */
   async update(names: string[], force: boolean): Promise<void> {
     for (const [name, pin] of this.select(names)) {
-      const fetched = await this.fetch(name, pin);
+      const fetched = await this.fetcher.fetch(name, pin, 'latest');
       if (typeof fetched === 'string') this.warnings.push(`${name} was not updated: ${fetched}`);
       else if (force || !this.isEdited(name, pin, fetched.pin)) this.place(name, fetched);
       else this.keepEdits(name, fetched.pin.hash === pin.hash ? 'were kept' : 'were kept, so it was not updated');
@@ -109,19 +95,16 @@ export class Plan {
       throw new AxError('failed', `These differ from ${LOCK_FILE}; delete one to have it installed again:${list}`);
     }
     for (const [name, pin] of this.pins) await this.restore(name, pin, frozen);
-    await this.removeUnpinned();
+    this.removeUnpinned();
   }
 
-  /** Skills that were installed here and have since left the lock. One that is committed or edited has been adopted. */
-  private async removeUnpinned(): Promise<void> {
-    let committed: Set<string> | undefined;
+  /** Skills that were installed here and have since left the lock. */
+  private removeUnpinned(): void {
     for (const [name, textHash] of this.receipts) {
       if (this.pins.has(name)) continue;
       this.receipts.delete(name);
       const installed = this.installed(name);
       if (!installed) continue;
-      committed ??= await this.git.committedSkills();
-      if (committed.has(name)) continue;
       if (installed.textHash === textHash) {
         this.swaps.push({ name, expected: installed.hash });
         this.news.push(`Removed ${name}, which is no longer in ${LOCK_FILE}`);
@@ -165,12 +148,9 @@ export class Plan {
   }
 
   private async restore(name: string, pin: Pin, frozen: boolean): Promise<void> {
-    if (this.installed(name)?.hash === pin.hash) {
-      this.receipts.set(name, pin.textHash);
-      return;
-    }
+    if (this.installed(name)?.hash === pin.hash) return this.writeReceipt(name, pin);
     if (this.isEdited(name, pin)) return this.keepEdits(name, 'were kept');
-    const fetched = await this.fetch(name, pin, this.partWith(pin));
+    const fetched = await this.fetcher.fetch(name, pin, 'pinned');
     if (typeof fetched === 'string') throw new AxError('failed', `${name} cannot be installed: ${fetched}`);
     if (fetched.pin.hash === pin.hash) return this.place(name, { ...fetched, pin });
     const mismatch = `${name} in ${describe(pin)} does not match its hash in ${LOCK_FILE}.`;
@@ -190,47 +170,6 @@ export class Plan {
     );
   }
 
-  /** What the lock pins of the same commit. */
-  private partWith({ commit }: Pin): Part | undefined {
-    if (!commit) return undefined;
-    const part = this.parts.get(commit) ?? {
-      commit,
-      folders: new Set([...this.pins.values()].flatMap((pin) => (pin.commit === commit ? pin.path : []))),
-    };
-    this.parts.set(commit, part);
-    return part;
-  }
-
-  private offersIn(snapshot: Snapshot): Offer[] {
-    const offers = this.offers.get(snapshot) ?? findOffers(snapshot.folder);
-    this.offers.set(snapshot, offers);
-    return offers;
-  }
-
-  /** A pinned skill as its source has it, wherever in the source it has moved; or why that cannot be had. */
-  private async fetch(name: string, pin: Pin, part?: Part): Promise<Fetched | string> {
-    const snapshot = await this.sources.open(originOf(pin), part);
-    const named = this.offersIn(snapshot).filter((offer) => offer.name === name);
-    const offer = named.find(({ path }) => path === pin.path) ?? named[0];
-    return offer ? this.read(originOf(pin), snapshot, offer) : `${pin.source} has no skill of that name`;
-  }
-
-  private async read({ source, ref }: Origin, snapshot: Snapshot, offer: Offer): Promise<Fetched | string> {
-    const { commit } = snapshot;
-    const contents = await contentsOf(snapshot, offer);
-    if (typeof contents === 'string') return contents;
-    const leftOut = clip(contents.leftOut.join(', '), 200);
-    if (leftOut) this.warnings.push(`${offer.name}: left out as private or ignored by git: ${leftOut}`);
-    // Git keeps no empty folder, other than for a submodule.
-    for (const path of commit ? contents.emptyFolders : []) {
-      this.warnings.push(`${offer.name}: ${path} is a git submodule, and was left out`);
-    }
-    return {
-      pin: { source, ref, commit, path: offer.path, hash: contents.hash, textHash: contents.textHash },
-      contents,
-    };
-  }
-
   /** Looks once, so that a swap expects exactly what its decision was based on. */
   private installed(name: string): Hashes | undefined {
     if (!this.seen.has(name)) this.seen.set(name, this.destination.installed(name));
@@ -244,6 +183,12 @@ export class Plan {
     return installed !== undefined && !known.includes(installed.textHash);
   }
 
+  /** A receipt lets `install` delete the folder, so there is none for files that no commit can bring back. */
+  private writeReceipt(name: string, { commit, textHash }: Pin): void {
+    if (commit) this.receipts.set(name, textHash);
+    else this.receipts.delete(name);
+  }
+
   private keepEdits(name: string, outcome: string): void {
     this.warnings.push(`${name} has local edits, which ${outcome}. \`ax-code skill update --force NAME\` drops them.`);
   }
@@ -252,7 +197,7 @@ export class Plan {
     const earlier = this.pins.get(name);
     const expected = this.installed(name)?.hash;
     this.pins.set(name, pin);
-    this.receipts.set(name, pin.textHash);
+    this.writeReceipt(name, pin);
     if (expected !== pin.hash) this.swaps.push({ name, expected, contents });
     if (expected !== pin.hash && this.installed(name)?.textHash === pin.textHash) this.lineEndSwaps.add(name);
     if (!earlier) this.news.push(`Added ${name} from ${describe(pin)}`);

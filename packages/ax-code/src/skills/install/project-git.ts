@@ -1,35 +1,37 @@
 // How the project's own repository sees the installed skills.
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { clip } from '../../base/text.ts';
 import type { Workspace } from '../../base/workspace.ts';
 import { SKILLS_FOLDER, type Swap } from './destination.ts';
-import { type IndexEntry, indexEntries, inertGit } from './inert-git.ts';
+import { entriesOf, type Git, inertGit } from './inert-git.ts';
 import { IgnoredFiles } from './working-files.ts';
 
-const skillOf = ({ path }: IndexEntry): string => path.split('/')[0] as string;
+/** An index entry with no flag such as skip-worktree, and not the empty file that stands for `git add -N`. */
+const PLAIN_ENTRY = /^H \d+ (?!e69de29bb2d1d643|473a0f4c3be8a936)/;
 
 export class ProjectGit {
   private readonly workspace: Workspace;
   private readonly folder: string;
+  private readonly git: Git;
 
   /** `folder` holds the skills. */
   constructor(workspace: Workspace, folder: string) {
     this.workspace = workspace;
     this.folder = folder;
+    this.git = inertGit(folder, workspace);
   }
 
   async committedSkills(): Promise<Set<string>> {
-    return new Set((await this.entries()).map(skillOf));
+    const files = this.workspace.isGit ? entriesOf(await this.git(['ls-files', '-z'])) : [];
+    return new Set(files.map((file) => file.split('/')[0] as string));
   }
 
   /** Git takes a file whose size has changed for modified, though it would store the same. This has it look again. */
   async recheck(names: ReadonlySet<string>): Promise<void> {
-    if (names.size === 0) return;
-    const entries = (await this.entries()).filter((entry) => names.has(skillOf(entry)));
-    if (entries.length === 0) return;
-    const { root } = this.workspace;
-    const input = entries.map(({ info, path }) => `${info}\t${relative(root, join(this.folder, path))}\0`).join('');
-    await inertGit(root, this.workspace)(['update-index', '-z', '--index-info'], input);
+    if (names.size === 0 || !this.workspace.isGit) return;
+    const listing = await this.git(['ls-files', '-v', '--stage', '--full-name', '-z', '--', ...names]);
+    const entries = entriesOf(listing).flatMap((entry) => (PLAIN_ENTRY.test(entry) ? `${entry.slice(2)}\0` : []));
+    if (entries.length > 0) await this.git(['update-index', '-z', '--index-info'], entries.join(''));
   }
 
   /** A warning for each new skill that a commit would hold only a part of. */
@@ -45,9 +47,5 @@ export class ProjectGit {
       if (missed) warnings.push(`${name}: git ignores ${missed}. ${advice}`);
     }
     return warnings;
-  }
-
-  private async entries(): Promise<IndexEntry[]> {
-    return this.workspace.isGit ? indexEntries(inertGit(this.folder, this.workspace)) : [];
   }
 }

@@ -64,6 +64,10 @@ export function originOf({ source, ref, commit }: Pin): Origin {
   return { source, ref, isGit: commit !== undefined };
 }
 
+export function wholeFolder(folder: string): Snapshot {
+  return { folder, unsharedIn: async () => () => false };
+}
+
 function workingFolder(folder: string, context: GitContext): Snapshot {
   const ignored = new IgnoredFiles(folder, context);
   return {
@@ -118,7 +122,7 @@ export class Sources {
     // A skill at the top of a repository that has no name of its own takes the repository's.
     const folder = join(this.newFolder(), folderName(basename(path).replace(/^.*:|\.git$/g, '')) || 'skill');
     await mirror.checkOut(commit, folder, part?.folders);
-    return { folder, commit, unsharedIn: async () => () => false };
+    return { ...wholeFolder(folder), commit };
   }
 
   private newFolder(): string {

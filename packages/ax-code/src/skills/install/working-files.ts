@@ -1,11 +1,11 @@
 // A folder that someone works in also holds files that were never meant to be shared.
 import { readdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { isInside } from '../../base/paths.ts';
 import { foldersUpTo, isWorkTree } from '../../base/workspace.ts';
 import { isEnvFile } from '../../shell/env-files.ts';
 import { isSkillFile } from '../discover.ts';
-import { type GitContext, inertGit } from './inert-git.ts';
+import { entriesOf, type GitContext, inertGit } from './inert-git.ts';
 
 export type PathTest = (path: string) => boolean;
 
@@ -39,7 +39,13 @@ export class IgnoredFiles {
   /** The files that git does not ignore, and the folders that lead to them. */
   private async keptUnder(top: string): Promise<Set<string>> {
     const listing = await inertGit(top, this.context)(['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
-    const files = listing.split('\0').slice(0, -1);
-    return new Set(files.flatMap((file) => foldersUpTo(join(top, file).normalize(), top)));
+    const kept = new Set<string>();
+    for (const file of entriesOf(listing)) {
+      const path = resolve(top, file);
+      // A submodule is listed as one entry, and has rules of its own.
+      const inner = path !== top && isWorkTree(path) ? await this.keptUnder(path) : [];
+      for (const each of [...foldersUpTo(path, top), ...inner]) kept.add(each.normalize());
+    }
+    return kept;
   }
 }

@@ -5,19 +5,24 @@ import type { Ranked } from './score.ts';
 
 const WORD = /\$?\w(?:[\w.:-]*\w)?|技能|スキル/g;
 const SKILL_WORD = /^(?:skills?|技能|スキル)$/i;
+const ONE_SKILL = /^(?:skill|技能|スキル)$/i;
+const INTRODUCTION = /\b(?:(?:use|load) skill|skill (?:called|named))$/i;
 /** How far from the word "skill" a hyphenated name may stand, as in "the a-b, c-d and e-f skills". */
 const REACH = 4;
+
+/** Any word may be a name, so a plain one needs more: "my math skills" and "which skills help" call for none. */
+function isCalled(words: string[], place: number): boolean {
+  const word = words[place] as string;
+  const before = words.slice(Math.max(0, place - REACH), place);
+  const after = words.slice(place + 1, place + 1 + REACH);
+  if (word.includes('-')) return word.startsWith('$') || [...before, ...after].some((other) => SKILL_WORD.test(other));
+  return ONE_SKILL.test(after[0] ?? '') || INTRODUCTION.test(before.join(' '));
+}
 
 /** `pdf` in "the pdf skill", and `code-review` in "the skill called code-review" or, as Codex has it, "$code-review". */
 export function possibleNames(prompt: string): string[] {
   const words = bounded(prompt).match(WORD) ?? [];
-  return words.flatMap((word, place) => {
-    const isCompound = word.includes('-');
-    const reach = isCompound ? REACH : 1;
-    const around = words.slice(Math.max(0, place - reach), place + reach + 1);
-    const isCalled = (isCompound && word.startsWith('$')) || around.some((other) => SKILL_WORD.test(other));
-    return isCalled && !SKILL_WORD.test(word) ? word.replace('$', '') : [];
-  });
+  return words.filter((_, place) => isCalled(words, place)).map((word) => word.replace('$', ''));
 }
 
 export function withNamedFirst(ranked: Ranked[], named: ReadonlySet<Entry>): Ranked[] {
