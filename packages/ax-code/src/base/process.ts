@@ -133,3 +133,16 @@ export async function git(args: string[], options: ProcessOptions): Promise<stri
   if (code !== 0) throw new AxError('failed', `git failed: ${stderr.trim() || `exit ${code}`}`);
   return stdout;
 }
+
+export type Git = (args: string[], input?: string) => Promise<string>;
+
+/** Git for the product's own steps: it runs none of the user's hooks and monitors. */
+export function gitWithoutHooks(options: ProcessOptions, settings: string[]): Git {
+  const flags = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', ...settings].flatMap((setting) => ['-c', setting]);
+  return (args, input) => git([...flags, ...args], { ...options, input });
+}
+
+/** The entries of output in which each ends with a NUL, as with git's `-z`. One that was cut short is dropped. */
+export function nulEntries(output: string): string[] {
+  return output.split('\0').slice(0, -1);
+}

@@ -13,7 +13,7 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { AxError } from '../base/errors.ts';
 import { followLinks, isInside, resolvePath } from '../base/paths.ts';
-import { git, runGit, runProcess } from '../base/process.ts';
+import { git, nulEntries, runGit, runProcess } from '../base/process.ts';
 import { type Env, locateWorkspace, type Workspace } from '../base/workspace.ts';
 import type { Scenario } from './scenario.ts';
 
@@ -35,7 +35,7 @@ const IDENTITY = { NAME: 'ax-code eval', EMAIL: 'eval@localhost' };
 async function copyFixture(fixture: string, root: string, env: Env): Promise<void> {
   const flags = ['--others', '--ignored', '--exclude-standard', '--directory', '-z'];
   const { stdout } = await runGit(['ls-files', ...flags], { cwd: fixture, env });
-  const ignored = new Set(stdout.split('\0').map((name) => resolve(fixture, name)));
+  const ignored = new Set(nulEntries(stdout).map((name) => resolve(fixture, name)));
   const filter = (path: string): boolean =>
     path === fixture || !(ignored.has(path) || ['.git', 'node_modules'].includes(basename(path)));
   cpSync(fixture, root, { recursive: true, verbatimSymlinks: true, filter });

@@ -4,7 +4,7 @@ import { join, relative } from 'node:path';
 import { AxError } from '../base/errors.ts';
 import { makePrivateFolder } from '../base/files.ts';
 import { followLinks, isInside } from '../base/paths.ts';
-import { runProcess } from '../base/process.ts';
+import { nulEntries, runProcess } from '../base/process.ts';
 import { findProgram } from '../base/programs.ts';
 import type { Env, Workspace } from '../base/workspace.ts';
 import { lstatIfExists } from './contents.ts';
@@ -157,6 +157,6 @@ export class ShadowGit {
     if (result.code !== 0 && (result.stderr || result.code !== 1)) {
       throw new AxError('failed', `git failed: ${result.stderr.trim().split('\n').at(-1) || `exit ${result.code}`}`);
     }
-    return result.stdout.split('\0').slice(0, -1);
+    return nulEntries(result.stdout);
   }
 }

@@ -4,7 +4,7 @@ import { basename, dirname, isAbsolute, join, normalize } from 'node:path';
 import picomatch from 'picomatch';
 import { AxError } from '../base/errors.ts';
 import { displayPath, followLinks, resolvePath } from '../base/paths.ts';
-import { type ProcessResult, runProcess } from '../base/process.ts';
+import { nulEntries, type ProcessResult, runProcess } from '../base/process.ts';
 import { foldersUpTo, isWorkTree, PACKAGE_DIR } from '../base/workspace.ts';
 import { missingFile } from './read-file.ts';
 import type { SearchArgs } from './search.ts';
@@ -46,7 +46,7 @@ export async function listFiles(
 ): Promise<string[]> {
   const filters = globs ? ['--no-ignore', ...globs.map((glob) => `--glob=${glob}`)] : [];
   const { stdout } = await ripgrep(['--files', ...filters, NOT_GIT], folder, MAX_LIST_BYTES, signal);
-  return stdout.split('\0').slice(0, -1);
+  return nulEntries(stdout);
 }
 
 function searchRoot({ path = '.' }: SearchArgs, { workspace }: ToolContext): string {

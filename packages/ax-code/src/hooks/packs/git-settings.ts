@@ -1,7 +1,7 @@
 // The git settings that a command will see: stored ones, and those that its own line sets.
 import { existsSync } from 'node:fs';
 import { resolvePath } from '../../base/paths.ts';
-import { type ProcessResult, runProcess } from '../../base/process.ts';
+import { nulEntries, type ProcessResult, runProcess } from '../../base/process.ts';
 import { findProgram } from '../../base/programs.ts';
 import type { Workspace } from '../../base/workspace.ts';
 import { splitGitCommand } from '../../shell/git.ts';
@@ -103,7 +103,7 @@ export async function storedSettings(
   const results = await Promise.all(foldersOf(line, cwd, workspace).map((folder) => ask(folder, location)));
   if (results.some(({ timedOut }) => timedOut)) return undefined;
   return results
-    .flatMap(({ stdout }) => stdout.split('\0').slice(0, -1))
+    .flatMap(({ stdout }) => nulEntries(stdout))
     .map((entry) => splitAt('\n', entry))
     .map(([key, value = 'true']) => [key, value]);
 }

@@ -1,8 +1,9 @@
 import { accessSync, constants, existsSync, lstatSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { AxError, messageOf } from '../../base/errors.ts';
+import { nulEntries } from '../../base/process.ts';
 import { foldersUpTo, type Workspace } from '../../base/workspace.ts';
-import { fields, gitIn, type Snapshot, snapshot } from './repository.ts';
+import { gitIn, type Snapshot, snapshot } from './repository.ts';
 
 interface Change {
   base: string;
@@ -28,7 +29,9 @@ async function mergedTree(
   try {
     await git(['apply', '--cached', '--3way', '--whitespace=nowarn', patch]);
   } catch (error) {
-    const conflicts = new Set(fields(await git(['ls-files', '--unmerged', '-z'])).map((entry) => entry.split('\t')[1]));
+    const conflicts = new Set(
+      nulEntries(await git(['ls-files', '--unmerged', '-z'])).map((entry) => entry.split('\t')[1]),
+    );
     const where = conflicts.size > 0 ? ` in ${[...conflicts].join(', ')}.` : `.\n${messageOf(error)}`;
     throw refusal(`the patch conflicts with what has changed since the arena ran${where}`);
   }
@@ -73,7 +76,7 @@ export async function applyChange(workspace: Workspace, change: Change, folder: 
   const now = await snapshot(workspace, folder);
   const merged = await mergedTree(workspace, change, now.tree, folder);
   const namesOf = async (filter: string): Promise<string[]> =>
-    fields(
+    nulEntries(
       await now.git([
         'diff-tree',
         '-r',

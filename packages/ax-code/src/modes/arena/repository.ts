@@ -1,26 +1,16 @@
 import { cpSync, existsSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { makePrivateFolder } from '../../base/files.ts';
-import { git } from '../../base/process.ts';
+import { type Git, gitWithoutHooks, nulEntries } from '../../base/process.ts';
 import type { Env, Workspace } from '../../base/workspace.ts';
 
-/** The user's hooks and monitors are not run for the arena's own steps. */
-const SETTINGS = [
-  'core.hooksPath=/dev/null',
-  'core.fsmonitor=false',
-  'core.splitIndex=false',
-  'core.safecrlf=false',
-  'core.quotePath=false',
-  'submodule.recurse=false',
-].flatMap((setting) => ['-c', setting]);
+const SETTINGS = ['core.splitIndex=false', 'core.safecrlf=false', 'core.quotePath=false', 'submodule.recurse=false'];
 const IDENTITY = Object.fromEntries(
   ['AUTHOR', 'COMMITTER'].flatMap((role) => [
     [`GIT_${role}_NAME`, 'ax-code arena'],
     [`GIT_${role}_EMAIL`, 'arena@localhost'],
   ]),
 );
-
-export type Git = (args: string[], input?: string) => Promise<string>;
 
 export interface Snapshot {
   tree: string;
@@ -37,12 +27,8 @@ export function withoutGitLocation(env: Env): Env {
 
 /** Runs git in a work tree, and gives its output less the last line end. */
 export function gitIn({ root, env }: Pick<Workspace, 'root' | 'env'>, more: Env = {}): Git {
-  const own = { ...withoutGitLocation(env), ...IDENTITY, ...more };
-  return async (args, input) => (await git([...SETTINGS, ...args], { cwd: root, env: own, input })).replace(/\n$/, '');
-}
-
-export function fields(output: string): string[] {
-  return output.split('\0').filter(Boolean);
+  const git = gitWithoutHooks({ cwd: root, env: { ...withoutGitLocation(env), ...IDENTITY, ...more } }, SETTINGS);
+  return async (args, input) => (await git(args, input)).replace(/\n$/, '');
 }
 
 /** The work tree as it stands, uncommitted and untracked files included. It works on a copy of the index in `folder`. */
@@ -58,7 +44,7 @@ export async function snapshot(workspace: Workspace, folder: string): Promise<Sn
     run(['ls-files', '--stage', '-z']),
   ]);
   const pathsOf = (pattern: RegExp, output: string): string[] =>
-    fields(output).flatMap((entry) => pattern.exec(entry)?.[1] ?? []);
+    nulEntries(output).flatMap((entry) => pattern.exec(entry)?.[1] ?? []);
   const nested = pathsOf(/^\?\? (.*)\/$/s, status);
   const pathspecs = ['.', ...nested.map((path) => `:(exclude,literal)${path}`)].join('\0');
   await run(['add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul'], pathspecs);

@@ -9,13 +9,14 @@ import { basename, join } from 'node:path';
 import { AxError, hasCode } from '../../base/errors.ts';
 import { makePrivateFolder } from '../../base/files.ts';
 import { followLinks, isInside } from '../../base/paths.ts';
+import type { Git } from '../../base/process.ts';
 import { readStore, writeStore } from '../../base/store.ts';
 import { didYouMean } from '../../base/text.ts';
 import { projectKey, type Workspace } from '../../base/workspace.ts';
 import type { Candidate } from '../../protocol/events.ts';
 import { cachesOf } from '../../sandbox/scratch.ts';
 import { lockConversation } from '../../sessions/lock.ts';
-import { type Git, gitIn } from './repository.ts';
+import { gitIn } from './repository.ts';
 import { removeTree } from './worktree.ts';
 
 const FORMAT_VERSION = 1;

@@ -3,11 +3,11 @@ import { rm } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { hasCode } from '../../base/errors.ts';
 import { followLinks, isInside } from '../../base/paths.ts';
-import { runProcess } from '../../base/process.ts';
+import { type Git, nulEntries, runProcess } from '../../base/process.ts';
 import type { Workspace } from '../../base/workspace.ts';
 import { together } from '../member.ts';
 import { type Loan, lend, linkTargets, withOwnPythonPath } from './dependencies.ts';
-import { fields, type Git, gitIn, withoutGitLocation } from './repository.ts';
+import { gitIn, withoutGitLocation } from './repository.ts';
 
 /** Also where a build has left folders that cannot be written, as Go does. */
 export async function removeTree(path: string, { env }: Workspace): Promise<void> {
@@ -70,7 +70,7 @@ export class Worktree {
   async changedFiles(): Promise<string[]> {
     const status = await this.git(['status', '--porcelain', '-z', '-uall', '--no-renames', '--ignore-submodules']);
     const lent = this.setup.loans.map(({ path }) => join(this.setup.root, path));
-    const paths = fields(status).map((entry) => join(this.setup.root, entry.slice(3)));
+    const paths = nulEntries(status).map((entry) => join(this.setup.root, entry.slice(3)));
     return paths.filter((path) => !lent.some((loan) => isInside(loan, path)));
   }
 

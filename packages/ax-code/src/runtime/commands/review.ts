@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Turn } from '../../agent/turn.ts';
 import { AxError } from '../../base/errors.ts';
-import { git, runGit } from '../../base/process.ts';
+import { git, nulEntries, runGit } from '../../base/process.ts';
 import { tagged } from '../../base/text.ts';
 import type { Workspace } from '../../base/workspace.ts';
 import { judgePath } from '../../permissions/paths.ts';
@@ -34,7 +34,7 @@ async function resolveSubject(ref: string | undefined, { root: cwd, env }: Works
     (await commit(name)) || ask('hash-object', '-t', 'tree', '--stdin');
 
   if (ref === undefined) {
-    const untracked = (await ask('ls-files', '--others', '--exclude-standard', '-z')).split('\0').filter(Boolean);
+    const untracked = nulEntries(await ask('ls-files', '--others', '--exclude-standard', '-z'));
     return { description: 'the uncommitted changes', range: [await orEmptyTree('HEAD')], untracked };
   }
   const ends = await Promise.all(ref.split(/\.{2,3}/).map((end) => commit(end || 'HEAD')));
@@ -88,7 +88,7 @@ export async function review(args: string, workspace: Workspace): Promise<Outcom
     cwd: workspace.root,
     env: workspace.env,
   });
-  const files = names.split('\0').filter(Boolean);
+  const files = nulEntries(names);
   if (files.length === 0 && !subject.untracked?.length) return `There is nothing to review in ${subject.description}.`;
   const parts: UserPart[] = [
     { type: 'text', text: `Review ${subject.description}.${second ? `\n${args}` : ''}` },

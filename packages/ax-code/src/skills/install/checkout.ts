@@ -2,8 +2,9 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { AxError, messageOf } from '../../base/errors.ts';
+import { type Git, nulEntries } from '../../base/process.ts';
 import { foldersUpTo } from '../../base/workspace.ts';
-import { entriesOf, type Git, type GitContext, inertGit } from './inert-git.ts';
+import { type GitContext, inertGit } from './inert-git.ts';
 
 const SETTINGS = ['core.symlinks=true', 'core.sparseCheckout=false', 'submodule.recurse=false'];
 /** `info/attributes` outranks the repository's own, and with `-text` also `core.autocrlf`. */
@@ -64,7 +65,7 @@ export class Mirror {
     await git(['read-tree', commit]);
     const pathOf = (entry: string): string => entry.slice(entry.indexOf('\t') + 1);
     const isWanted = (entry: string): boolean => foldersUpTo(pathOf(entry)).some((folder) => folders?.has(folder));
-    const wanted = folders && entriesOf(await git(['ls-files', '--stage', '-z'])).filter(isWanted);
+    const wanted = folders && nulEntries(await git(['ls-files', '--stage', '-z'])).filter(isWanted);
     // A link may lead anywhere in the source.
     if (!wanted || wanted.some((entry) => entry.startsWith(LINK_MODE))) await git(['checkout-index', '--all']);
     else await git(['checkout-index', '-z', '--stdin'], wanted.map((entry) => `${pathOf(entry)}\0`).join(''));

@@ -1,7 +1,7 @@
-import { git } from '../../base/process.ts';
+import { type Git, gitWithoutHooks } from '../../base/process.ts';
 import type { Env } from '../../base/workspace.ts';
 
-const SETTINGS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'maintenance.auto=false', 'gc.auto=0'];
+const SETTINGS = ['maintenance.auto=false', 'gc.auto=0'];
 /** Set when ax-code runs in a git hook; they would point every command at the user's repository. */
 const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|SHALLOW_FILE|\w*OBJECT_DIRECTOR\w+)$/;
 
@@ -9,8 +9,6 @@ export interface GitContext {
   env: Env;
   signal?: AbortSignal;
 }
-
-export type Git = (args: string[], input?: string) => Promise<string>;
 
 /** Git in `cwd`, running nothing that a repository names. */
 export function inertGit(cwd: string, { env: given, signal }: GitContext, settings: string[] = []): Git {
@@ -20,11 +18,5 @@ export function inertGit(cwd: string, { env: given, signal }: GitContext, settin
     GIT_TERMINAL_PROMPT: '0',
     LC_ALL: 'C',
   };
-  const options = [...SETTINGS, ...settings].flatMap((setting) => ['-c', setting]);
-  return (args, input) => git([...options, ...args], { cwd, env, signal, input });
-}
-
-/** The entries of a listing that git made with `-z`. */
-export function entriesOf(listing: string): string[] {
-  return listing.split('\0').slice(0, -1);
+  return gitWithoutHooks({ cwd, env, signal }, [...SETTINGS, ...settings]);
 }

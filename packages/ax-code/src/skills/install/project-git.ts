@@ -1,9 +1,10 @@
 // How the project's own repository sees the installed skills.
 import { join } from 'node:path';
+import { type Git, nulEntries } from '../../base/process.ts';
 import { clip } from '../../base/text.ts';
 import type { Workspace } from '../../base/workspace.ts';
 import { SKILLS_FOLDER, type Swap } from './destination.ts';
-import { entriesOf, type Git, inertGit } from './inert-git.ts';
+import { inertGit } from './inert-git.ts';
 import { IgnoredFiles } from './working-files.ts';
 
 /** An index entry with no flag such as skip-worktree, and not the empty file that stands for `git add -N`. */
@@ -22,7 +23,7 @@ export class ProjectGit {
   }
 
   async committedSkills(): Promise<Set<string>> {
-    const files = this.workspace.isGit ? entriesOf(await this.git(['ls-files', '-z'])) : [];
+    const files = this.workspace.isGit ? nulEntries(await this.git(['ls-files', '-z'])) : [];
     return new Set(files.map((file) => file.split('/')[0] as string));
   }
 
@@ -30,7 +31,7 @@ export class ProjectGit {
   async recheck(names: ReadonlySet<string>): Promise<void> {
     if (names.size === 0 || !this.workspace.isGit) return;
     const listing = await this.git(['ls-files', '-v', '--stage', '--full-name', '-z', '--', ...names]);
-    const entries = entriesOf(listing).flatMap((entry) => (PLAIN_ENTRY.test(entry) ? `${entry.slice(2)}\0` : []));
+    const entries = nulEntries(listing).flatMap((entry) => (PLAIN_ENTRY.test(entry) ? `${entry.slice(2)}\0` : []));
     if (entries.length > 0) await this.git(['update-index', '-z', '--index-info'], entries.join(''));
   }
 

@@ -2,10 +2,11 @@
 import { readdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { isInside } from '../../base/paths.ts';
+import { nulEntries } from '../../base/process.ts';
 import { foldersUpTo, isWorkTree } from '../../base/workspace.ts';
 import { isEnvFile } from '../../shell/env-files.ts';
 import { isSkillFile } from '../discover.ts';
-import { entriesOf, type GitContext, inertGit } from './inert-git.ts';
+import { type GitContext, inertGit } from './inert-git.ts';
 
 export type PathTest = (path: string) => boolean;
 
@@ -40,7 +41,7 @@ export class IgnoredFiles {
   private async keptUnder(top: string): Promise<Set<string>> {
     const listing = await inertGit(top, this.context)(['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
     const kept = new Set<string>();
-    for (const file of entriesOf(listing)) {
+    for (const file of nulEntries(listing)) {
       const path = resolve(top, file);
       // A submodule is listed as one entry, and has rules of its own.
       const inner = path !== top && isWorkTree(path) ? await this.keptUnder(path) : [];
